@@ -1,0 +1,87 @@
+//! A group of ranks, and the groups that are split from it.
+
+use std::sync::Arc;
+
+use crate::Operation;
+use crate::channel::Channel;
+use crate::traffic::{Meter, Traffic};
+use crate::transport::Transport;
+
+/// A communicator: this rank's handle on a group of ranks. Clones refer to the same group.
+///
+/// Any thread may use it, but one at a time: a call that waits keeps other threads out of MPI.
+#[derive(Clone)]
+pub struct Comm {
+    pub(crate) transport: Arc<dyn Transport>,
+    pub(crate) meter: Arc<Meter>,
+    rank: usize,
+    size: usize,
+}
+
+impl Comm {
+    /// A world of one rank, which needs no MPI.
+    pub fn solo() -> Comm {
+        Comm::new(Box::new(Channel::world(1).remove(0)), Arc::default())
+    }
+
+    pub(crate) fn new(transport: Box<dyn Transport>, meter: Arc<Meter>) -> Comm {
+        Comm { rank: transport.rank(), size: transport.size(), transport: transport.into(), meter }
+    }
+
+    /// This rank's number, from 0.
+    #[inline]
+    pub fn rank(&self) -> usize {
+        self.rank
+    }
+
+    /// The number of ranks.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Whether this is rank 0.
+    #[inline]
+    pub fn is_root(&self) -> bool {
+        self.rank == 0
+    }
+
+    /// What this rank has sent so far, and how long it has waited.
+    pub fn traffic(&self) -> Traffic {
+        self.meter.read()
+    }
+
+    /// The communicator of the ranks that give the same `colour`, ordered by `key` and then by
+    /// rank. Collective.
+    pub fn split(&self, colour: usize, key: usize) -> Comm {
+        let choices = self.all_gather_value([colour, key]);
+        let mut members: Vec<usize> =
+            (0..self.size).filter(|&rank| choices[rank][0] == colour).collect();
+        members.sort_by_key(|&rank| choices[rank][1]);
+        Comm::new(self.meter.time(|| self.transport.split(&members)), self.meter.clone())
+    }
+
+    /// The communicator of the ranks on this rank's node. Collective.
+    pub fn split_by_node(&self) -> Comm {
+        Comm::new(self.meter.time(|| self.transport.split_by_node()), self.meter.clone())
+    }
+
+    /// This rank's share of `cores`, the ones that it may run on: a core that k ranks of the node
+    /// may use counts as 1/k. Collective.
+    ///
+    /// If any rank's share is under one core, all ranks give up their core while they wait from
+    /// then on. Otherwise each message would cost a time slice of the scheduler.
+    pub fn claim_cores(&self, cores: &[usize]) -> f64 {
+        const ROUNDING: f64 = 1e-9;
+        let node = self.split_by_node();
+        let highest = cores.iter().max().map_or(0, |&core| core as u64);
+        let mut users = vec![0_u64; node.all_reduce_value(highest, Operation::Max) as usize + 1];
+        cores.iter().for_each(|&core| users[core] = 1);
+        node.all_reduce(&mut users, Operation::Sum);
+        let share = cores.iter().map(|&core| 1.0 / users[core] as f64).sum::<f64>() + ROUNDING;
+        if self.first_rank_where(share < 1.0).is_some() {
+            self.transport.share_cores();
+        }
+        share
+    }
+}

@@ -1,0 +1,131 @@
+//! Opening an MPI library, telling its interface, and starting and ending it.
+
+use std::ffi::{CStr, c_int};
+use std::path::Path;
+use std::ptr::null_mut;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use libloading::os::unix::{self, RTLD_GLOBAL, RTLD_NOW};
+
+use super::constants::{self, Constants, Handle};
+use super::functions::Functions;
+use super::transport::Communicator;
+use crate::transport::Transport;
+
+/// The largest `MPI_MAX_LIBRARY_VERSION_STRING` of any interface.
+const VERSION_LENGTH: usize = 8192;
+
+/// Whether MPI has been finalised. Holding the lock is the right to call MPI.
+static FINALIZED: Mutex<bool> = Mutex::new(false);
+
+/// An initialised MPI library, whatever its handles are.
+pub(crate) trait Library: Send + Sync {
+    fn description(&self) -> &str;
+    fn world(self: Arc<Self>) -> Box<dyn Transport>;
+    fn finalize(&self);
+    fn abort(&self, status: i32);
+}
+
+pub(super) struct Binding<H> {
+    pub(super) functions: Functions<H>,
+    pub(super) constants: Constants<H>,
+    description: String,
+    initialised_here: bool,
+}
+
+pub(super) fn open(path: &Path) -> Result<unix::Library, libloading::Error> {
+    // SAFETY: an MPI library's initialisers ask nothing of the process. Its plug-ins need its
+    // symbols to be global.
+    unsafe { unix::Library::open(Some(path), RTLD_NOW | RTLD_GLOBAL) }
+}
+
+pub(super) fn initialise(library: unix::Library, path: &Path) -> Result<Arc<dyn Library>, String> {
+    // It stays loaded for good: its exit handlers and threads outlive any owner.
+    let library = &*Box::leak(Box::new(library));
+    if has_standard_interface(library) {
+        Binding::initialise(library, constants::STANDARD, path)
+    } else if let Some(constants) = constants::open_mpi(library) {
+        Binding::initialise(library, constants, path)
+    } else {
+        Binding::initialise(library, constants::MPICH, path)
+    }
+}
+
+fn has_standard_interface(library: &unix::Library) -> bool {
+    type GetVersion = unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int;
+    let (mut major, mut minor) = (0, 0);
+    // SAFETY: this is the standard's signature, and the call is allowed before `MPI_Init`.
+    unsafe {
+        if let Ok(get_version) = library.get::<GetVersion>(b"MPI_Abi_get_version") {
+            get_version(&mut major, &mut minor);
+        }
+    }
+    major > 0
+}
+
+/// The right to call MPI, or `None` once it has been finalised.
+pub(super) fn enter() -> Option<MutexGuard<'static, bool>> {
+    Some(FINALIZED.lock().unwrap_or_else(PoisonError::into_inner)).filter(|finalized| !**finalized)
+}
+
+impl<H: Handle> Binding<H> {
+    fn initialise(
+        library: &'static unix::Library,
+        constants: Constants<H>,
+        path: &Path,
+    ) -> Result<Arc<dyn Library>, String> {
+        const ENDED: &str = "MPI has been finalised, and cannot start twice in one process";
+        // SAFETY: the constants, and so `H`, were picked for this library.
+        let functions = unsafe { Functions::load(library) }
+            .map_err(|cause| format!("{} is not an MPI 3 library: {cause}", path.display()))?;
+        let _entered = enter().ok_or(ENDED)?;
+        let mut version = [0_u8; VERSION_LENGTH];
+        let (mut length, mut initialized, mut finalized, mut level) = (0, 0, 0, 0);
+        // SAFETY: the pointers are to live values of the sizes that the standard asks for.
+        unsafe {
+            (functions.get_library_version)(version.as_mut_ptr().cast(), &mut length);
+            (functions.initialized)(&mut initialized);
+            (functions.finalized)(&mut finalized);
+            if finalized != 0 {
+                return Err(ENDED.into());
+            } else if initialized != 0 {
+                (functions.query_thread)(&mut level);
+            } else {
+                let wanted = constants.thread_serialized;
+                (functions.init_thread)(null_mut(), null_mut(), wanted, &mut level);
+            }
+        }
+        let version = CStr::from_bytes_until_nul(&version).unwrap_or_default().to_string_lossy();
+        let name: Vec<_> =
+            version.split([',', '\n']).next().unwrap_or_default().split_whitespace().collect();
+        let description = format!("{} ({})", name.join(" "), path.display());
+        if level < constants.thread_serialized {
+            return Err(format!("{description} does not provide MPI_THREAD_SERIALIZED"));
+        }
+        let initialised_here = initialized == 0;
+        Ok(Arc::new(Binding { functions, constants, description, initialised_here }))
+    }
+}
+
+impl<H: Handle> Library for Binding<H> {
+    fn description(&self) -> &str {
+        &self.description
+    }
+
+    fn world(self: Arc<Self>) -> Box<dyn Transport> {
+        Box::new(Communicator::world(self))
+    }
+
+    fn finalize(&self) {
+        if let Some(mut finalized) = enter().filter(|_| self.initialised_here) {
+            *finalized = true;
+            // SAFETY: MPI is running, and the flag refuses every later call.
+            unsafe { (self.functions.finalize)() };
+        }
+    }
+
+    fn abort(&self, status: i32) {
+        // SAFETY: the process ends here. The lock is not taken, since its holder may be stuck.
+        unsafe { (self.functions.abort)(self.constants.comm_world, status) };
+    }
+}

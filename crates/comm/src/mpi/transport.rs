@@ -1,0 +1,274 @@
+//! An MPI communicator as a transport.
+
+use std::ffi::c_int;
+use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, MutexGuard};
+
+use super::constants::Handle;
+use super::library::{self, Binding};
+use crate::Tag;
+use crate::number::{NumberKind, Operation};
+use crate::transport::{Ticket, Transport, all_gather_by_broadcasts};
+
+/// MPI counts in C `int`s, so longer messages go in pieces of this many bytes.
+const PIECE: usize = 1 << 30;
+
+pub(super) struct Communicator<H: Handle> {
+    binding: Arc<Binding<H>>,
+    handle: H,
+    was_split: bool,
+    rank: usize,
+    size: usize,
+    /// Whether waits give up the core. All members hold the same value, since MPI does not match a
+    /// blocking collective with a non-blocking one.
+    shares_cores: AtomicBool,
+}
+
+/// Calls a collective: the blocking one, or where cores are shared, the one that can be polled.
+macro_rules! collective {
+    ($self:ident, $blocking:ident, $started:ident, ($($argument:expr),*)) => {{
+        let (_entered, functions) = (enter(), &$self.binding.functions);
+        if $self.shares_cores.load(Relaxed) {
+            let mut request = H::default();
+            (functions.$started)($($argument,)* $self.handle, &mut request);
+            $self.finish(&mut request);
+        } else {
+            (functions.$blocking)($($argument,)* $self.handle);
+        }
+    }};
+}
+
+fn enter() -> MutexGuard<'static, bool> {
+    library::enter().expect("a communicator was used after its session ended")
+}
+
+/// The pieces of a message of `length` bytes. An empty message has one.
+fn pieces(length: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..length.max(1)).step_by(PIECE).map(move |start| start..length.min(start + PIECE))
+}
+
+impl<H: Handle> Communicator<H> {
+    pub(super) fn world(binding: Arc<Binding<H>>) -> Self {
+        let handle = binding.constants.comm_world;
+        Self::new(binding, handle, false, false)
+    }
+
+    fn new(binding: Arc<Binding<H>>, handle: H, was_split: bool, shares_cores: bool) -> Self {
+        let (_entered, mut rank, mut size) = (enter(), 0, 0);
+        // SAFETY: the handle is a live communicator.
+        unsafe {
+            (binding.functions.comm_rank)(handle, &mut rank);
+            (binding.functions.comm_size)(handle, &mut size);
+        }
+        let (rank, size) = (rank as usize, size as usize);
+        Communicator { binding, handle, was_split, rank, size, shares_cores: shares_cores.into() }
+    }
+
+    fn child(&self, create: impl FnOnce(*mut H) -> c_int) -> Box<dyn Transport> {
+        let (entered, mut handle) = (enter(), H::default());
+        create(&mut handle);
+        drop(entered);
+        Box::new(Self::new(self.binding.clone(), handle, true, self.shares_cores.load(Relaxed)))
+    }
+
+    /// Starts a request for each piece. The ticket is the address of their list.
+    fn start(&self, length: usize, start_piece: impl Fn(Range<usize>, *mut H) -> c_int) -> Ticket {
+        let _entered = enter();
+        let request = |piece| {
+            let mut request = H::default();
+            start_piece(piece, &mut request);
+            request
+        };
+        Box::into_raw(Box::new(pieces(length).map(request).collect::<Vec<H>>())) as Ticket
+    }
+
+    /// Calls `reduce` with each piece's address, count, datatype and operation.
+    fn reduce_pieces(
+        &self,
+        data: &mut [u8],
+        kind: NumberKind,
+        operation: Operation,
+        reduce: impl Fn(*mut u8, c_int, H, H),
+    ) {
+        // MPICH 4.0 compares unsigned integers as signed. So all libraries are given signed ones,
+        // with the top bit flipped to keep their order.
+        let flips = matches!(kind, NumberKind::U64) && operation != Operation::Sum;
+        let flip = |piece: &mut [u8]| {
+            if flips {
+                bytemuck::cast_slice_mut(piece).iter_mut().for_each(|n: &mut u64| *n ^= 1 << 63);
+            }
+        };
+        let constants = &self.binding.constants;
+        let datatype = constants.datatype(if flips { NumberKind::I64 } else { kind });
+        for piece in data.chunks_mut(PIECE) {
+            let count = (piece.len() / kind.size()) as c_int;
+            flip(piece);
+            reduce(piece.as_mut_ptr(), count, datatype, constants.operation(operation));
+            flip(piece);
+        }
+    }
+
+    fn is_finished(&self, request: &mut H) -> bool {
+        let (mut flag, ignore) = (0, self.binding.constants.status_ignore());
+        // SAFETY: the request is live, or the null request that MPI left in its place.
+        unsafe { (self.binding.functions.test)(request, &mut flag, ignore) };
+        flag != 0
+    }
+
+    fn finish(&self, request: &mut H) {
+        if self.shares_cores.load(Relaxed) {
+            while !self.is_finished(request) {
+                std::thread::yield_now();
+            }
+        } else {
+            // SAFETY: the request is live, or the null request that MPI left in its place.
+            unsafe {
+                (self.binding.functions.wait)(request, self.binding.constants.status_ignore())
+            };
+        }
+    }
+}
+
+impl<H: Handle> Transport for Communicator<H> {
+    fn rank(&self) -> usize {
+        self.rank
+    }
+
+    fn size(&self) -> usize {
+        self.size
+    }
+
+    unsafe fn start_send(&self, data: *const [u8], to: usize, tag: Tag) -> Ticket {
+        let (send, byte) = (self.binding.functions.isend, self.binding.constants.byte);
+        // SAFETY: each piece lies within `data`, which the caller keeps alive.
+        self.start(data.len(), |piece, request| unsafe {
+            let (start, count) = (data.cast::<u8>().add(piece.start), piece.len() as c_int);
+            send(start, count, byte, to as c_int, tag.into(), self.handle, request)
+        })
+    }
+
+    unsafe fn start_receive(&self, data: *mut [u8], from: usize, tag: Tag) -> Ticket {
+        let (receive, byte) = (self.binding.functions.irecv, self.binding.constants.byte);
+        // SAFETY: each piece lies within `data`, which the caller keeps alive.
+        self.start(data.len(), |piece, request| unsafe {
+            let (start, count) = (data.cast::<u8>().add(piece.start), piece.len() as c_int);
+            receive(start, count, byte, from as c_int, tag.into(), self.handle, request)
+        })
+    }
+
+    fn test(&self, ticket: Ticket) -> bool {
+        let (_entered, requests) = (enter(), ticket as *mut Vec<H>);
+        // SAFETY: the ticket came from `start`, and callers never use one that is spent.
+        unsafe {
+            let finished = (*requests).iter_mut().all(|request| self.is_finished(request));
+            if finished {
+                drop(Box::from_raw(requests));
+            }
+            finished
+        }
+    }
+
+    fn wait(&self, ticket: Ticket) {
+        let _entered = enter();
+        // SAFETY: the ticket came from `start`, and callers never use one that is spent.
+        let mut requests = unsafe { Box::from_raw(ticket as *mut Vec<H>) };
+        requests.iter_mut().for_each(|request| self.finish(request));
+    }
+
+    fn split(&self, members: &[usize]) -> Box<dyn Transport> {
+        let colour = members[0] as c_int;
+        let key = members.iter().take_while(|&&member| member != self.rank).count() as c_int;
+        let split = self.binding.functions.comm_split;
+        // SAFETY: the handle is a live communicator.
+        self.child(|child| unsafe { split(self.handle, colour, key, child) })
+    }
+
+    fn split_by_node(&self) -> Box<dyn Transport> {
+        let Binding { functions, constants, .. } = &*self.binding;
+        let (shared, info) = (constants.comm_type_shared, constants.info_null);
+        // SAFETY: the handle is a live communicator.
+        self.child(|child| unsafe {
+            (functions.comm_split_type)(self.handle, shared, 0, info, child)
+        })
+    }
+
+    fn share_cores(&self) {
+        self.shares_cores.store(true, Relaxed);
+    }
+
+    fn send_receive_in_place(&self, data: &mut [u8], to: usize, from: usize, tag: Tag) {
+        if self.shares_cores.load(Relaxed) || data.len() > PIECE {
+            let outgoing = Box::<[u8]>::from(&*data);
+            return self.send_receive(&outgoing, to, data, from, tag);
+        }
+        let Binding { functions, constants, .. } = &*self.binding;
+        let (_entered, replace) = (enter(), functions.sendrecv_replace);
+        let (start, count, tag) = (data.as_mut_ptr(), data.len() as c_int, c_int::from(tag));
+        let (to, from, ignore) = (to as c_int, from as c_int, constants.status_ignore());
+        // SAFETY: the call returns when it is done with `data`.
+        unsafe { replace(start, count, constants.byte, to, tag, from, tag, self.handle, ignore) };
+    }
+
+    fn broadcast(&self, data: &mut [u8], root: usize) {
+        let byte = self.binding.constants.byte;
+        for piece in data.chunks_mut(PIECE) {
+            let (start, count) = (piece.as_mut_ptr(), piece.len() as c_int);
+            // SAFETY: the call returns when it is done with `piece`.
+            unsafe { collective!(self, bcast, ibcast, (start, count, byte, root as c_int)) };
+        }
+    }
+
+    fn all_gather(&self, data: &mut [u8], counts: &[usize]) {
+        if data.len() > PIECE || data.is_empty() {
+            return all_gather_by_broadcasts(self, data, counts);
+        }
+        let counts: Vec<c_int> = counts.iter().map(|&count| count as c_int).collect();
+        let ends = counts.iter().scan(0, |end, count| Some(std::mem::replace(end, *end + count)));
+        let offsets: Vec<c_int> = ends.collect();
+        let (own, byte) = (self.binding.constants.in_place(), self.binding.constants.byte);
+        let (all, counts, offsets) = (data.as_mut_ptr(), counts.as_ptr(), offsets.as_ptr());
+        // SAFETY: there is a count for each rank, and together they are as long as `data`.
+        unsafe {
+            collective!(self, allgatherv, iallgatherv, (own, 0, byte, all, counts, offsets, byte));
+        }
+    }
+
+    fn reduce(&self, data: &mut [u8], kind: NumberKind, operation: Operation, root: usize) {
+        let constants = &self.binding.constants;
+        self.reduce_pieces(data, kind, operation, |piece, count, datatype, op| {
+            let (terms, totals) = match self.rank == root {
+                true => (constants.in_place(), piece),
+                false => (piece.cast_const(), std::ptr::null_mut()),
+            };
+            let root = root as c_int;
+            // SAFETY: `piece` holds `count` numbers, and MPI writes only the root's.
+            unsafe {
+                collective!(self, reduce, ireduce, (terms, totals, count, datatype, op, root))
+            };
+        });
+    }
+
+    fn all_reduce(&self, data: &mut [u8], kind: NumberKind, operation: Operation) {
+        let own = self.binding.constants.in_place();
+        // SAFETY: `piece` holds `count` numbers.
+        self.reduce_pieces(data, kind, operation, |piece, count, datatype, op| unsafe {
+            collective!(self, allreduce, iallreduce, (own, piece, count, datatype, op));
+        });
+    }
+
+    fn barrier(&self) {
+        // SAFETY: the handle is a live communicator.
+        unsafe { collective!(self, barrier, ibarrier, ()) };
+    }
+}
+
+impl<H: Handle> Drop for Communicator<H> {
+    fn drop(&mut self) {
+        if let Some(_entered) = library::enter().filter(|_| self.was_split) {
+            // SAFETY: the communicator is ours, and each of its requests holds it alive.
+            unsafe { (self.binding.functions.comm_free)(&mut self.handle) };
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The numbers and operations of reductions.
+
+use bytemuck::Pod;
+
+/// How a reduction combines the ranks' values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operation {
+    /// The sum. Its rounding depends on the number of ranks: see [`ExactSum`](crate::ExactSum).
+    Sum,
+    /// The least.
+    Min,
+    /// The greatest.
+    Max,
+}
+
+/// A type that can be reduced: `f32`, `f64`, `i64` or `u64`.
+pub trait Number: Pod + sealed::Sealed {}
+
+pub(crate) use sealed::NumberKind;
+
+mod sealed {
+    #[derive(Clone, Copy)]
+    pub enum NumberKind {
+        F32,
+        F64,
+        I64,
+        U64,
+    }
+
+    pub trait Sealed {
+        const KIND: NumberKind;
+        fn combine(self, other: Self, operation: super::Operation) -> Self;
+    }
+}
+
+macro_rules! numbers {
+    ($($number:ty => $kind:ident, $add:path;)+) => {
+        $(impl Number for $number {}
+
+        impl sealed::Sealed for $number {
+            const KIND: NumberKind = NumberKind::$kind;
+
+            fn combine(self, other: Self, operation: Operation) -> Self {
+                match operation {
+                    Operation::Sum => $add(self, other),
+                    Operation::Min => self.min(other),
+                    Operation::Max => self.max(other),
+                }
+            }
+        })+
+
+        impl NumberKind {
+            pub(crate) fn size(self) -> usize {
+                match self {
+                    $(NumberKind::$kind => size_of::<$number>(),)+
+                }
+            }
+
+            /// Combines two arrays of this kind, given as bytes, into the first.
+            pub(crate) fn combine(self, totals: &mut [u8], terms: &[u8], operation: Operation) {
+                match self {
+                    $(NumberKind::$kind => combine_bytes::<$number>(totals, terms, operation),)+
+                }
+            }
+        }
+    };
+}
+
+numbers! {
+    f32 => F32, std::ops::Add::add;
+    f64 => F64, std::ops::Add::add;
+    i64 => I64, i64::wrapping_add;
+    u64 => U64, u64::wrapping_add;
+}
+
+fn combine_bytes<N: Number>(totals: &mut [u8], terms: &[u8], operation: Operation) {
+    let terms = terms.chunks_exact(size_of::<N>()).map(bytemuck::pod_read_unaligned);
+    for (total, term) in bytemuck::cast_slice_mut::<u8, N>(totals).iter_mut().zip(terms) {
+        *total = total.combine(term, operation);
+    }
+}

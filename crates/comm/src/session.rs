@@ -1,0 +1,90 @@
+//! Joining the ranks that a launcher started, and leaving them.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::Comm;
+use crate::mpi::{Launcher, Library};
+
+/// This process's membership of a job. Dropping it shuts MPI down, if it was started here.
+pub struct Session {
+    world: Comm,
+    library: Option<Arc<dyn Library>>,
+}
+
+impl Session {
+    /// Joins the job of the launcher that started this process. Without a launcher it makes a
+    /// world of one rank, and loads no MPI.
+    ///
+    /// `RINGFIELD_MPI_LIBRARY` names the library to load in place of the launcher's own.
+    pub fn start() -> Result<Session, StartError> {
+        let Some(launcher) = Launcher::detect() else {
+            return Ok(Session { world: Comm::solo(), library: None });
+        };
+        // A library can be missing on one node alone, so each node speaks for itself.
+        let library = launcher
+            .load_library()
+            .map_err(|message| StartError { message, speaks: launcher.is_first_on_node() })?;
+        let world = Comm::new(library.clone().world(), Arc::default());
+        let mismatch = launcher.mismatch(world.size(), library.description());
+        let session = Session { world, library: Some(library) };
+        match mismatch {
+            Some(message) => Err(StartError { message, speaks: launcher.is_first() }),
+            None => Ok(session),
+        }
+    }
+
+    /// The communicator of all ranks.
+    pub fn world(&self) -> &Comm {
+        &self.world
+    }
+
+    /// The MPI library's name, version and file, if one is loaded.
+    pub fn library(&self) -> Option<&str> {
+        self.library.as_ref().map(|library| library.description())
+    }
+
+    /// Makes a panic on any thread end the whole job, whose other ranks would wait for ever.
+    pub fn abort_on_panic(&self) {
+        let Some(library) = self.library.clone() else { return };
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            report(panic);
+            library.abort(1);
+        }));
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        match &self.library {
+            Some(library) if std::thread::panicking() => library.abort(1),
+            Some(library) => library.finalize(),
+            None => {}
+        }
+    }
+}
+
+/// Why this process could not join its job. The ranks cannot talk, so each has its own copy.
+#[derive(Debug)]
+pub struct StartError {
+    message: String,
+    speaks: bool,
+}
+
+impl StartError {
+    /// Calls `print` on the one rank that should speak for the others. Those pause, because a
+    /// launcher kills the job as soon as any rank exits with an error.
+    pub fn report_once(&self, print: impl FnOnce(&StartError)) {
+        if self.speaks { print(self) } else { std::thread::sleep(Duration::from_secs(2)) }
+    }
+}
+
+impl fmt::Display for StartError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for StartError {}

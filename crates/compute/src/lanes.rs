@@ -1,0 +1,136 @@
+//! Vector arithmetic that is generic over both the instruction set and the precision.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::InstructionSet;
+
+/// Storage that is aligned for any vector. Kernels cast slices of it to their own type.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct CacheLine([u8; 64]);
+
+/// Arithmetic on vectors of one precision.
+///
+/// Call the methods inside [`Lanes::vectorize`], through functions marked `#[inline(always)]`.
+/// A function that is not inlined loses the instruction set and runs tens of times slower.
+pub trait Lanes: Copy + Send + Sync + 'static {
+    /// One lane.
+    type Real: Pod + Into<f64> + Send + Sync;
+    /// All lanes.
+    type Vector: Pod + Send + Sync;
+    /// The number of lanes: 4, 8 or 16.
+    const WIDTH: usize = size_of::<Self::Vector>() / size_of::<Self::Real>();
+    /// Whether the lanes are `f32`.
+    const SINGLE: bool = size_of::<Self::Real>() == size_of::<f32>();
+
+    /// Runs `body`, which must be marked `#[inline(always)]`, with the instruction set enabled.
+    fn vectorize<R>(self, body: impl FnOnce() -> R) -> R;
+    /// The nearest value that a lane holds.
+    fn round(value: f64) -> Self::Real;
+    /// `value` in every lane.
+    fn splat(self, value: Self::Real) -> Self::Vector;
+    /// a + b
+    fn add(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// a − b
+    fn sub(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// a b
+    fn mul(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// a / b
+    fn div(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// c + a b
+    fn mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
+    /// c − a b
+    fn neg_mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
+    /// √x
+    fn sqrt(self, x: Self::Vector) -> Self::Vector;
+    /// 1/√x to 14 bits, where one instruction gives that. The answer is known when compiling.
+    fn estimate_inverse_sqrt(self, x: Self::Vector) -> Option<Self::Vector>;
+    /// The sum of the lanes, always in the same order.
+    fn sum(self, x: Self::Vector) -> f64;
+
+    /// `value`, rounded, in every lane.
+    #[inline(always)]
+    fn constant(self, value: f64) -> Self::Vector {
+        self.splat(Self::round(value))
+    }
+}
+
+/// Lanes of `f64`.
+#[derive(Clone, Copy)]
+pub struct Doubles<S>(pub S);
+
+/// Lanes of `f32`.
+#[derive(Clone, Copy)]
+pub struct Singles<S>(pub S);
+
+macro_rules! forward {
+    ($($name:ident($($argument:ident),+) => $method:ident;)+) => {$(
+        #[inline(always)]
+        fn $name(self, $($argument: Self::Vector),+) -> Self::Vector {
+            self.0.$method($($argument),+)
+        }
+    )+};
+}
+
+macro_rules! implement_lanes {
+    ($lanes:ident, $real:ty, $vector:ident, $splat:ident, $add:ident, $sub:ident, $mul:ident,
+     $div:ident, $mul_add:ident, $neg_mul_add:ident, $sqrt:ident, $estimate:ident, $sum:ident) => {
+        impl<S: InstructionSet> Lanes for $lanes<S> {
+            type Real = $real;
+            type Vector = S::$vector;
+
+            forward! {
+                add(a, b) => $add;
+                sub(a, b) => $sub;
+                mul(a, b) => $mul;
+                div(a, b) => $div;
+                sqrt(x) => $sqrt;
+            }
+
+            #[inline(always)]
+            fn vectorize<R>(self, body: impl FnOnce() -> R) -> R {
+                self.0.vectorize(body)
+            }
+
+            #[inline(always)]
+            fn round(value: f64) -> $real {
+                value as $real
+            }
+
+            #[inline(always)]
+            fn splat(self, value: $real) -> S::$vector {
+                self.0.$splat(value)
+            }
+
+            #[inline(always)]
+            fn mul_add(self, a: S::$vector, b: S::$vector, c: S::$vector) -> S::$vector {
+                if S::FUSED { self.0.$mul_add(a, b, c) } else { self.add(c, self.mul(a, b)) }
+            }
+
+            #[inline(always)]
+            fn neg_mul_add(self, a: S::$vector, b: S::$vector, c: S::$vector) -> S::$vector {
+                if S::FUSED { self.0.$neg_mul_add(a, b, c) } else { self.sub(c, self.mul(a, b)) }
+            }
+
+            #[inline(always)]
+            fn estimate_inverse_sqrt(self, x: S::$vector) -> Option<S::$vector> {
+                self.0.$estimate(x)
+            }
+
+            #[inline(always)]
+            fn sum(self, x: S::$vector) -> f64 {
+                self.0.$sum(x).into()
+            }
+        }
+    };
+}
+
+implement_lanes! {
+    Doubles, f64, f64s, splat_f64s, add_f64s, sub_f64s, mul_f64s, div_f64s, mul_add_f64s,
+    negate_mul_add_f64s, sqrt_f64s, estimate_inverse_sqrt_f64s, reduce_sum_f64s
+}
+
+implement_lanes! {
+    Singles, f32, f32s, splat_f32s, add_f32s, sub_f32s, mul_f32s, div_f32s, mul_add_f32s,
+    negate_mul_add_f32s, sqrt_f32s, estimate_inverse_sqrt_f32s, reduce_sum_f32s
+}

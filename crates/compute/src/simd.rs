@@ -1,0 +1,101 @@
+//! The instruction sets that kernels are compiled for, and the choice among them at run time.
+
+use strum::{Display, EnumString, VariantArray};
+
+/// A family of vector instructions, from the narrowest to the widest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Simd {
+    /// Plain Rust, which the compiler turns into SSE2 or NEON.
+    #[strum(to_string = "scalar", serialize = "portable")]
+    Portable,
+    /// AVX2 with fused multiply-add.
+    Avx2,
+    /// AVX-512.
+    Avx512,
+}
+
+impl Simd {
+    /// The families that this processor runs, from the narrowest to the widest.
+    pub fn available() -> impl Iterator<Item = Simd> {
+        Self::VARIANTS.iter().copied().filter(|simd| simd.is_available())
+    }
+
+    /// The widest family that this processor runs.
+    pub fn widest() -> Simd {
+        Self::available().max().unwrap_or(Simd::Portable)
+    }
+
+    /// Whether this processor runs the family.
+    pub fn is_available(self) -> bool {
+        match self {
+            Simd::Portable => true,
+            #[cfg(target_arch = "x86_64")]
+            Simd::Avx2 => pulp::x86::V3::is_available(),
+            #[cfg(target_arch = "x86_64")]
+            Simd::Avx512 => pulp::x86::V4::is_available(),
+            #[cfg(not(target_arch = "x86_64"))]
+            _ => false,
+        }
+    }
+
+    /// Runs `routine` with this family's instruction set, or gives `None` if the processor lacks it.
+    pub fn dispatch<R: Routine>(self, routine: R) -> Option<R::Output> {
+        match self {
+            Simd::Portable => Some(routine.run(pulp::Scalar256b)),
+            #[cfg(target_arch = "x86_64")]
+            Simd::Avx2 => pulp::x86::V3::try_new().map(|set| routine.run(set)),
+            #[cfg(target_arch = "x86_64")]
+            Simd::Avx512 => pulp::x86::V4::try_new().map(|set| routine.run(set)),
+            #[cfg(not(target_arch = "x86_64"))]
+            _ => None,
+        }
+    }
+}
+
+/// Code that is generic over the instruction set.
+pub trait Routine {
+    /// What the code returns.
+    type Output;
+    /// Runs the code with one instruction set.
+    fn run<S: InstructionSet>(self, set: S) -> Self::Output;
+}
+
+/// Proof that the processor has an instruction set, with what `pulp` leaves out.
+pub trait InstructionSet: pulp::Simd {
+    /// Whether multiply-add is one instruction. Emulating it would cost tens of cycles.
+    const FUSED: bool = true;
+
+    /// 1/√x to 14 bits, where one instruction gives that.
+    #[inline(always)]
+    fn estimate_inverse_sqrt_f64s(self, _x: Self::f64s) -> Option<Self::f64s> {
+        None
+    }
+
+    /// 1/√x to 14 bits, where one instruction gives that.
+    #[inline(always)]
+    fn estimate_inverse_sqrt_f32s(self, _x: Self::f32s) -> Option<Self::f32s> {
+        None
+    }
+}
+
+impl InstructionSet for pulp::Scalar256b {
+    const FUSED: bool = false;
+}
+
+// AVX2's own 12-bit estimate is left out: its bits differ between Intel's and AMD's processors.
+#[cfg(target_arch = "x86_64")]
+impl InstructionSet for pulp::x86::V3 {}
+
+#[cfg(target_arch = "x86_64")]
+impl InstructionSet for pulp::x86::V4 {
+    #[inline(always)]
+    fn estimate_inverse_sqrt_f64s(self, x: Self::f64s) -> Option<Self::f64s> {
+        Some(pulp::cast(self.avx512f._mm512_rsqrt14_pd(pulp::cast(x))))
+    }
+
+    #[inline(always)]
+    fn estimate_inverse_sqrt_f32s(self, x: Self::f32s) -> Option<Self::f32s> {
+        Some(pulp::cast(self.avx512f._mm512_rsqrt14_ps(pulp::cast(x))))
+    }
+}
