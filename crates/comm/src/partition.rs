@@ -74,7 +74,7 @@ impl Partition {
     pub fn indices(&self, rank: usize) -> impl ExactSizeIterator<Item = usize> + use<> {
         let step = if self.layout == Layout::Cyclic { self.ranks } else { 1 };
         let first = self.index(rank, 0);
-        (0..self.count(rank)).map(move |local| first + local * step)
+        (first..first + self.count(rank) * step).step_by(step)
     }
 
     /// The rank that owns item `index`.

@@ -84,13 +84,13 @@ impl<H: Handle> Communicator<H> {
         Box::into_raw(Box::new(pieces(length).map(request).collect::<Vec<H>>())) as Ticket
     }
 
-    /// Calls `reduce` with each piece's address, count, datatype and operation.
+    /// Calls `reduce` with each piece, its count, datatype and operation.
     fn reduce_pieces(
         &self,
         data: &mut [u8],
         kind: NumberKind,
         operation: Operation,
-        reduce: impl Fn(*mut u8, c_int, H, H),
+        reduce: impl Fn(&mut [u8], c_int, H, H),
     ) {
         // MPICH 4.0 compares unsigned integers as signed. So all libraries are given signed ones,
         // with the top bit flipped to keep their order.
@@ -105,7 +105,7 @@ impl<H: Handle> Communicator<H> {
         for piece in data.chunks_mut(PIECE) {
             let count = (piece.len() / kind.size()) as c_int;
             flip(piece);
-            reduce(piece.as_mut_ptr(), count, datatype, constants.operation(operation));
+            reduce(piece, count, datatype, constants.operation(operation));
             flip(piece);
         }
     }
@@ -236,17 +236,16 @@ impl<H: Handle> Transport for Communicator<H> {
     }
 
     fn reduce(&self, data: &mut [u8], kind: NumberKind, operation: Operation, root: usize) {
-        let constants = &self.binding.constants;
         self.reduce_pieces(data, kind, operation, |piece, count, datatype, op| {
-            let (terms, totals) = match self.rank == root {
-                true => (constants.in_place(), piece),
-                false => (piece.cast_const(), std::ptr::null_mut()),
+            // MPICH 4.0 crashes on `MPI_IN_PLACE` at any root but 0, so the root's terms are copied.
+            let copy = (self.rank == root).then(|| piece.to_vec());
+            let (terms, totals) = match &copy {
+                Some(copy) => (copy.as_ptr(), piece.as_mut_ptr()),
+                None => (piece.as_ptr(), std::ptr::null_mut()),
             };
             let root = root as c_int;
-            // SAFETY: `piece` holds `count` numbers, and MPI writes only the root's.
-            unsafe {
-                collective!(self, reduce, ireduce, (terms, totals, count, datatype, op, root))
-            };
+            // SAFETY: both buffers hold `count` numbers, and MPI writes only the root's.
+            unsafe { collective!(self, reduce, ireduce, (terms, totals, count, datatype, op, root)) };
         });
     }
 
@@ -254,7 +253,7 @@ impl<H: Handle> Transport for Communicator<H> {
         let own = self.binding.constants.in_place();
         // SAFETY: `piece` holds `count` numbers.
         self.reduce_pieces(data, kind, operation, |piece, count, datatype, op| unsafe {
-            collective!(self, allreduce, iallreduce, (own, piece, count, datatype, op));
+            collective!(self, allreduce, iallreduce, (own, piece.as_mut_ptr(), count, datatype, op));
         });
     }
 
