@@ -1,5 +1,8 @@
 //! Vector arithmetic that is generic over both the instruction set and the precision.
 
+use std::hint::black_box;
+use std::mem::MaybeUninit;
+
 use bytemuck::{Pod, Zeroable};
 
 use crate::InstructionSet;
@@ -89,7 +92,15 @@ macro_rules! implement_lanes {
 
             #[inline(always)]
             fn vectorize<R>(self, body: impl FnOnce() -> R) -> R {
-                self.0.vectorize(body)
+                self.0.vectorize(
+                    #[inline(always)]
+                    || {
+                        // An aligned local makes the compiler align the stack, and so the
+                        // vectors that it spills there. Unaligned, a kernel can lose half its speed.
+                        black_box(&mut MaybeUninit::<CacheLine>::uninit());
+                        body()
+                    },
+                )
             }
 
             #[inline(always)]

@@ -245,7 +245,9 @@ impl<H: Handle> Transport for Communicator<H> {
             };
             let root = root as c_int;
             // SAFETY: both buffers hold `count` numbers, and MPI writes only the root's.
-            unsafe { collective!(self, reduce, ireduce, (terms, totals, count, datatype, op, root)) };
+            unsafe {
+                collective!(self, reduce, ireduce, (terms, totals, count, datatype, op, root))
+            };
         });
     }
 
@@ -253,7 +255,12 @@ impl<H: Handle> Transport for Communicator<H> {
         let own = self.binding.constants.in_place();
         // SAFETY: `piece` holds `count` numbers.
         self.reduce_pieces(data, kind, operation, |piece, count, datatype, op| unsafe {
-            collective!(self, allreduce, iallreduce, (own, piece.as_mut_ptr(), count, datatype, op));
+            collective!(
+                self,
+                allreduce,
+                iallreduce,
+                (own, piece.as_mut_ptr(), count, datatype, op)
+            );
         });
     }
 

@@ -1,0 +1,108 @@
+//! The bodies that one rank holds.
+
+use std::collections::TryReserveError;
+
+use bytemuck::{Pod, Zeroable};
+
+/// The number of Gadget's particle types.
+pub const TYPES: usize = 6;
+
+/// One body.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Body {
+    /// The name that outputs and messages give it.
+    pub id: u64,
+    /// Its Gadget particle type, below [`TYPES`]. Gravity treats all types alike.
+    pub kind: u64,
+    /// Its mass.
+    pub mass: f64,
+    /// Its position.
+    pub position: [f64; 3],
+    /// Its velocity.
+    pub velocity: [f64; 3],
+}
+
+impl Body {
+    /// A body of the collisionless type.
+    pub fn new(id: u64, mass: f64, position: [f64; 3], velocity: [f64; 3]) -> Body {
+        Body { id, kind: 1, mass, position, velocity }
+    }
+}
+
+/// Bodies as columns, which are all equally long.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Bodies {
+    /// See [`Body::id`].
+    pub ids: Vec<u64>,
+    /// See [`Body::kind`].
+    pub kinds: Vec<u8>,
+    /// The masses.
+    pub masses: Vec<f64>,
+    /// The positions.
+    pub positions: Vec<[f64; 3]>,
+    /// The velocities.
+    pub velocities: Vec<[f64; 3]>,
+}
+
+impl Bodies {
+    /// The number of bodies.
+    pub fn len(&self) -> usize {
+        self.ids.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.ids.is_empty()
+    }
+
+    /// Makes room for exactly `additional` more.
+    pub fn try_reserve(&mut self, additional: usize) -> Result<(), TryReserveError> {
+        self.ids.try_reserve_exact(additional)?;
+        self.kinds.try_reserve_exact(additional)?;
+        self.masses.try_reserve_exact(additional)?;
+        self.positions.try_reserve_exact(additional)?;
+        self.velocities.try_reserve_exact(additional)
+    }
+
+    /// Appends a body.
+    #[inline]
+    pub fn push(&mut self, body: Body) {
+        self.ids.push(body.id);
+        self.kinds.push(body.kind as u8);
+        self.masses.push(body.mass);
+        self.positions.push(body.position);
+        self.velocities.push(body.velocity);
+    }
+
+    /// The body in row `row`.
+    #[inline]
+    pub fn get(&self, row: usize) -> Body {
+        Body {
+            id: self.ids[row],
+            kind: self.kinds[row].into(),
+            mass: self.masses[row],
+            position: self.positions[row],
+            velocity: self.velocities[row],
+        }
+    }
+
+    /// The bodies, one by one.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Body> {
+        (0..self.len()).map(|row| self.get(row))
+    }
+}
+
+impl Extend<Body> for Bodies {
+    fn extend<I: IntoIterator<Item = Body>>(&mut self, bodies: I) {
+        bodies.into_iter().for_each(|body| self.push(body));
+    }
+}
+
+impl FromIterator<Body> for Bodies {
+    fn from_iter<I: IntoIterator<Item = Body>>(bodies: I) -> Bodies {
+        let mut columns = Bodies::default();
+        columns.extend(bodies);
+        columns
+    }
+}

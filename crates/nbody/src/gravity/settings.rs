@@ -1,0 +1,66 @@
+//! The choices that define a force evaluation.
+
+use ringfield_comm::Layout;
+use ringfield_compute::Simd;
+use strum::{Display, EnumString, VariantNames};
+
+/// How the pairs are shared among ranks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Solver {
+    /// Each pair once, with blocks going half way round a ring. The same bits on any ranks.
+    #[default]
+    Ring,
+    /// Each pair twice, with all positions on every rank. The same bits on any ranks.
+    Allgather,
+    /// The textbook's ring pass. Its rounding depends on the number of ranks.
+    Cyclic,
+}
+
+/// The arithmetic of one pair.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Precision {
+    /// `f64` throughout.
+    #[default]
+    Double,
+    /// Pairs in `f32`, sums in `f64`.
+    Mixed,
+}
+
+/// The force law, and how to evaluate it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Settings {
+    /// How the pairs are shared among ranks.
+    pub solver: Solver,
+    /// The arithmetic of one pair.
+    pub precision: Precision,
+    /// The kernel's instructions. Each family rounds in its own way.
+    pub simd: Simd,
+    /// G.
+    pub gravitational_constant: f64,
+    /// Plummer's softening length ε.
+    pub softening: f64,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings {
+            solver: Solver::default(),
+            precision: Precision::default(),
+            simd: Simd::widest(),
+            gravitational_constant: 1.0,
+            softening: 0.0,
+        }
+    }
+}
+
+impl Settings {
+    /// How the solver needs the bodies shared out. Blocks hold whole vectors of any kernel.
+    pub fn layout(&self) -> Layout {
+        match self.solver {
+            Solver::Ring | Solver::Allgather => Layout::Blocks { unit: 16 },
+            Solver::Cyclic => Layout::Cyclic,
+        }
+    }
+}

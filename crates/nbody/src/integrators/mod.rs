@@ -1,0 +1,151 @@
+//! Moving a system through time in equal steps.
+
+mod euler;
+mod leapfrog;
+
+use ringfield_comm::Operation;
+use strum::Display;
+
+use crate::gravity::{Field, Gravity, Want};
+use crate::{Bodies, Breakdown, Cause, System};
+
+/// A rule for one step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Method {
+    /// First order, for teaching.
+    Euler,
+    /// Second order and symplectic.
+    Leapfrog,
+}
+
+/// A system in motion. Its methods are collective, and after an error it is of no further use.
+pub struct Integrator<'a> {
+    system: System,
+    gravity: Box<dyn Gravity + 'a>,
+    field: Field,
+    method: Method,
+    dt: f64,
+    /// The time is `origin + steps × dt`, so that rounding does not pile up.
+    origin: f64,
+    steps: u64,
+}
+
+impl<'a> Integrator<'a> {
+    /// Starts from `system`, and evaluates its accelerations and potentials.
+    pub fn new(
+        system: System,
+        mut gravity: Box<dyn Gravity + 'a>,
+        method: Method,
+        dt: f64,
+    ) -> Result<Self, Breakdown> {
+        let mut field = Field::default();
+        gravity.evaluate(&system.bodies, Want::Potential, &mut field);
+        Breakdown::check(&system, &field)?;
+        Ok(Integrator { origin: system.time, system, gravity, field, method, dt, steps: 0 })
+    }
+
+    /// The present state.
+    pub fn system(&self) -> &System {
+        &self.system
+    }
+
+    /// The field at the present state, with potentials if the last call wanted them.
+    pub fn field(&self) -> &Field {
+        &self.field
+    }
+
+    /// Gives up the present state.
+    pub fn into_system(self) -> System {
+        self.system
+    }
+
+    /// Takes `steps` steps. The last one evaluates what is wanted, at no change to the trajectory.
+    pub fn advance(&mut self, steps: u64, want: Want) -> Result<(), Breakdown> {
+        let taken = self.take(steps, self.dt, want);
+        self.steps += taken.unwrap_or_else(|taken| taken);
+        self.system.time = self.clock();
+        self.explain(taken)
+    }
+
+    /// Calls the present `time`, which differs from it only by rounding: 0.3 for three steps of 0.1.
+    pub fn relabel(&mut self, time: f64) {
+        self.system.time = time;
+    }
+
+    /// Takes one step of whatever length ends at `time`.
+    pub fn step_to(&mut self, time: f64, want: Want) -> Result<(), Breakdown> {
+        let taken = self.take(1, time - self.clock(), want);
+        (self.origin, self.steps, self.system.time) = (time, 0, time);
+        self.explain(taken)
+    }
+
+    /// Shows `observe` the state that [`Integrator::step_to`] would give, and then goes back.
+    pub fn preview<R>(
+        &mut self,
+        time: f64,
+        want: Want,
+        observe: impl FnOnce(&System, &Field) -> R,
+    ) -> Result<R, Breakdown> {
+        let Bodies { positions, velocities, .. } = &self.system.bodies;
+        let (state, clock) = ((positions.clone(), velocities.clone()), (self.origin, self.steps));
+        let now = self.system.time;
+        self.step_to(time, want)?;
+        let seen = observe(&self.system, &self.field);
+        (self.system.bodies.positions, self.system.bodies.velocities) = state;
+        ((self.origin, self.steps), self.system.time) = (clock, now);
+        // Evaluating again gives the same bits, and spares a third copy.
+        self.gravity.evaluate(&self.system.bodies, Want::Acceleration, &mut self.field);
+        Ok(seen)
+    }
+
+    fn clock(&self) -> f64 {
+        self.origin + self.steps as f64 * self.dt
+    }
+
+    /// The number of steps taken: all, or as an error those up to the first force that is not finite.
+    ///
+    /// The ranks compare notes only at the end. Until then a rank that has met such a force holds
+    /// its bodies still, as evidence, and keeps serving the others.
+    fn take(&mut self, steps: u64, h: f64, want: Want) -> Result<u64, u64> {
+        let mut failed_at = u64::MAX;
+        for step in 1..=steps {
+            let want = if step == steps { want } else { Want::Acceleration };
+            if failed_at < step {
+                self.gravity.evaluate(&self.system.bodies, want, &mut self.field);
+            } else if !self.step(h, want) {
+                failed_at = step;
+            }
+        }
+        match self.system.comm.all_reduce_value(failed_at, Operation::Min) {
+            u64::MAX => Ok(steps),
+            step => Err(step),
+        }
+    }
+
+    /// Whether the new forces are finite.
+    #[inline]
+    fn step(&mut self, h: f64, want: Want) -> bool {
+        let bodies = &mut self.system.bodies;
+        let (x, v) = (bodies.positions.as_flattened_mut(), bodies.velocities.as_flattened_mut());
+        let old = self.field.accelerations.as_flattened();
+        match self.method {
+            Method::Euler => euler::before_forces(h, x, v, old),
+            Method::Leapfrog => leapfrog::before_forces(h, x, v, old),
+        }
+        self.gravity.evaluate(bodies, want, &mut self.field);
+        let new = self.field.accelerations.as_flattened();
+        if self.method == Method::Leapfrog {
+            leapfrog::after_forces(h, bodies.velocities.as_flattened_mut(), new);
+        }
+        new.iter().fold(true, |finite, a| finite & (a.abs() < f64::INFINITY))
+    }
+
+    fn explain(&self, taken: Result<u64, u64>) -> Result<(), Breakdown> {
+        if taken.is_ok() {
+            return Ok(());
+        }
+        Breakdown::check(&self.system, &self.field)?;
+        Err(Breakdown { time: self.system.time, cause: Cause::Totals })
+    }
+}
