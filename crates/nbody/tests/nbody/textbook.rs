@@ -101,9 +101,9 @@ fn the_cyclic_ring_follows_the_printed_trace() {
             let sums = row.home.iter().chain(&row.visiting).zip(indices);
             assert_eq!(sums.clone().count(), 4);
             for ((sum, index), terms) in sums.zip(printed.split([',', '|'])) {
-                for axis in 0..3 {
+                for (axis, acceleration) in sum.iter().enumerate() {
                     let expected: f64 = terms.split_whitespace().map(|t| force(t)[axis]).sum();
-                    let found = sum[axis] * bodies[index].mass;
+                    let found = acceleration * bodies[index].mass;
                     assert!((found - expected).abs() <= 1e-14 * expected.abs(), "{printed}");
                 }
             }

@@ -31,7 +31,8 @@ impl Partners {
 pub(in crate::gravity) fn half_ring_end(group: usize, groups: usize) -> usize {
     let half = groups / 2;
     // In an even ring, opposite groups reach each other. The two halves take those pairs in turn.
-    let takes_opposite = if group < half { group % 2 == 0 } else { (group - half) % 2 == 1 };
+    let takes_opposite =
+        if group < half { group.is_multiple_of(2) } else { (group - half) % 2 == 1 };
     group + half + usize::from(groups % 2 == 1 || takes_opposite)
 }
 

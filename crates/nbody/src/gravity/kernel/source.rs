@@ -24,8 +24,8 @@ pub(super) const fn vectors<L: Lanes>() -> usize {
 #[inline(always)]
 pub(super) fn scaled<L: Lanes>(mass: f64, position: &[f64; 3], scale: &Scale) -> Source<L::Real> {
     let mut source = Source { mass: L::round(mass * scale.mass), ..Zeroable::zeroed() };
-    for axis in 0..3 {
-        let coordinate = position[axis] * scale.length;
+    for (axis, coordinate) in position.iter().enumerate() {
+        let coordinate = coordinate * scale.length;
         source.high[axis] = L::round(coordinate);
         source.low[axis] = L::round(coordinate - source.high[axis].into());
     }

@@ -1,0 +1,167 @@
+//! What each column of a table holds, from its header or from their number.
+
+use ringfield_nbody::units::{Dimension, Units};
+
+use super::fields::Separator;
+
+/// The quantities, in the order of the eight-column table. Each column holds one, or none.
+pub(super) const NAMES: [&str; 8] = ["id", "mass", "x", "y", "z", "vx", "vy", "vz"];
+pub(super) const ID: usize = 0;
+const MASS: usize = 1;
+const Z: usize = 4;
+const VZ: usize = 7;
+
+/// Other names for each quantity, in lower case and without spaces or underscores.
+const ALIASES: [&[&str]; 8] = [
+    &["ids", "particleid", "particleids"],
+    &["m", "masses"],
+    &["rx", "posx", "xpos", "positionx"],
+    &["ry", "posy", "ypos", "positiony"],
+    &["rz", "posz", "zpos", "positionz"],
+    &["velx", "xvel", "velocityx"],
+    &["vely", "yvel", "velocityy"],
+    &["velz", "zvel", "velocityz"],
+];
+
+pub(super) fn dimension(quantity: usize) -> Option<Dimension> {
+    match quantity {
+        ID => None,
+        MASS => Some(Dimension::Mass),
+        _ if quantity <= Z => Some(Dimension::Length),
+        _ => Some(Dimension::Velocity),
+    }
+}
+
+/// The quantities in a table of `count` columns that has no header.
+pub(super) fn by_count(count: usize) -> Option<&'static [usize]> {
+    match count {
+        5 => Some(&[1, 2, 3, 5, 6]),
+        7 => Some(&[1, 2, 3, 4, 5, 6, 7]),
+        8 => Some(&[0, 1, 2, 3, 4, 5, 6, 7]),
+        _ => None,
+    }
+}
+
+/// A line read as the names of columns. It may turn out to be a title.
+pub(super) struct Header {
+    pub(super) line: usize,
+    pub(super) columns: Vec<Column>,
+}
+
+pub(super) struct Column {
+    pub(super) label: String,
+    pub(super) quantity: Option<usize>,
+    unit: Option<String>,
+}
+
+impl Header {
+    pub(super) fn parse(text: &str, line: usize, separator: Separator) -> Header {
+        let mut labels: Vec<String> = Vec::new();
+        for field in separator.split(text) {
+            match labels.last_mut() {
+                // In `x (pc)` the unit is no column of its own.
+                Some(label) if field.starts_with(['[', '(']) => label.push_str(field),
+                _ => labels.push(field.into()),
+            }
+        }
+        // As in `# columns: mass x y`.
+        if labels.first().is_some_and(|label| label.ends_with(':')) {
+            labels.remove(0);
+        }
+        while labels.last().is_some_and(String::is_empty) {
+            labels.pop();
+        }
+        Header { line, columns: labels.into_iter().map(Column::new).collect() }
+    }
+
+    pub(super) fn known_names(&self) -> usize {
+        self.columns.iter().filter_map(|column| column.quantity).count()
+    }
+
+    fn has(&self, quantity: usize) -> bool {
+        self.columns.iter().any(|column| column.quantity == Some(quantity))
+    }
+
+    /// The quantities that bodies need and that no column holds. Flat systems need no z and vz.
+    pub(super) fn missing(&self) -> Vec<&'static str> {
+        let is_flat = !self.has(Z) && !self.has(VZ);
+        let needed =
+            (MASS..NAMES.len()).filter(|&quantity| !is_flat || ![Z, VZ].contains(&quantity));
+        needed.filter(|&quantity| !self.has(quantity)).map(|quantity| NAMES[quantity]).collect()
+    }
+
+    pub(super) fn unused(&self) -> Vec<String> {
+        let unused = self.columns.iter().filter(|column| column.quantity.is_none());
+        unused.map(|column| format!("{:?}", column.label)).collect()
+    }
+
+    pub(super) fn is_mclusters(&self) -> bool {
+        self.columns.iter().any(|column| column.label.eq_ignore_ascii_case("Mass_[Msun]"))
+    }
+
+    /// Checks that the header describes bodies, and gives their units if it has any.
+    pub(super) fn validate(&self) -> Result<Option<Units>, String> {
+        let (missing, unused) = (self.missing(), self.unused());
+        // Were `zz` and `vzz` passed over, the bodies would be flattened.
+        let hides_z = !self.has(Z) && unused.iter().any(|label| label.to_lowercase().contains('z'));
+        if !missing.is_empty() || hides_z {
+            let missing = if missing.is_empty() { "z".into() } else { missing.join(", ") };
+            let unknown = if unused.is_empty() { "none".into() } else { unused.join(", ") };
+            return Err(format!(
+                "the header has no column for {missing} (names not known: {unknown}). Name the \
+                 columns {}; if this line is a title, start it with #",
+                NAMES.join(", ")
+            ));
+        }
+        let mut sizes: [Option<(&Column, Option<f64>)>; 3] = [None; 3];
+        for (index, column) in self.columns.iter().enumerate() {
+            let Some(quantity) = column.quantity else { continue };
+            if self.columns[..index].iter().any(|earlier| earlier.quantity == column.quantity) {
+                return Err(format!("two columns hold {}", NAMES[quantity]));
+            }
+            let Some(dimension) = dimension(quantity) else { continue };
+            let unknown =
+                |unit| format!("{unit:?} in {:?} is not a known unit of {dimension}", column.label);
+            let size =
+                column.unit.as_ref().map(|unit| dimension.parse(unit).ok_or_else(|| unknown(unit)));
+            let size = size.transpose()?;
+            let (first, first_size) = *sizes[dimension as usize].get_or_insert((column, size));
+            if size != first_size {
+                return Err(format!(
+                    "{:?} and {:?} must have the same unit",
+                    first.label, column.label
+                ));
+            }
+        }
+        match sizes.map(|size| size.and_then(|(_, size)| size)) {
+            [Some(mass), Some(length), Some(velocity)] => Ok(Units::new(mass, length, velocity)),
+            [None, None, None] => Ok(None),
+            _ => Err("give units for all of mass, position and velocity, or for none".into()),
+        }
+    }
+}
+
+impl Column {
+    /// Reads `x`, `X [pc]`, `x_(pc)`, `x_pc` and their kin.
+    fn new(label: String) -> Column {
+        let (name, unit) = match label.split_once(['[', '(']) {
+            Some((name, unit)) => (name, Some(unit.trim_end_matches([']', ')']).to_string())),
+            None => (label.as_str(), None),
+        };
+        let with_suffix = |(at, _)| {
+            let (quantity, unit) = (quantity(&name[..at])?, name[at + 1..].replace('_', "/"));
+            let unit = if unit.eq_ignore_ascii_case("kms") { "km/s".into() } else { unit };
+            dimension(quantity)?.parse(&unit).map(|_| (Some(quantity), Some(unit)))
+        };
+        let (quantity, unit) = match quantity(name) {
+            None => name.match_indices('_').find_map(with_suffix).unwrap_or_default(),
+            known => (known, unit),
+        };
+        Column { label, quantity, unit }
+    }
+}
+
+fn quantity(name: &str) -> Option<usize> {
+    let name: String = name.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
+    (0..NAMES.len()).find(|&index| NAMES[index] == name || ALIASES[index].contains(&name.as_str()))
+}

@@ -1,0 +1,86 @@
+//! Cutting a line into fields, and fields into numbers.
+
+/// What spreadsheets put in a cell that they could not compute. These start no comment.
+const CELL_ERRORS: [&str; 6] = ["#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Separator {
+    Comma,
+    Semicolon,
+    /// Any run of spaces and tabs.
+    Blanks,
+    /// Any run of tabs, for tables whose text has spaces in it.
+    Tabs,
+}
+
+impl Separator {
+    /// The separator in `line`, whose commas may also be decimal marks.
+    pub(super) fn of(line: &str) -> Separator {
+        let words: Vec<_> = Separator::Blanks.split(line).collect();
+        let mut with_commas = words.iter().filter(|word| word.contains(','));
+        if words.iter().any(|word| word.contains(';')) {
+            Separator::Semicolon
+        } else if words.len() == 1 || !with_commas.all(|word| is_number(word)) {
+            Separator::Comma
+        } else {
+            Separator::Blanks
+        }
+    }
+
+    #[inline]
+    fn is(self, byte: u8) -> bool {
+        match self {
+            Separator::Comma => byte == b',',
+            Separator::Semicolon => byte == b';',
+            Separator::Blanks => byte.is_ascii_whitespace(),
+            Separator::Tabs => byte == b'\t',
+        }
+    }
+
+    /// The fields of `line` up to any comment, without their quotes and padding.
+    #[inline]
+    pub(super) fn split(self, line: &str) -> impl Iterator<Item = &str> {
+        let runs_count_once = matches!(self, Separator::Blanks | Separator::Tabs);
+        let mut rest = Some(line);
+        std::iter::from_fn(move || {
+            let text = rest?.trim_ascii_start();
+            if is_comment(text) || runs_count_once && text.is_empty() {
+                return None;
+            }
+            let quoted =
+                text.strip_prefix('"').and_then(|inside| inside.find('"')).map_or(0, |end| end + 2);
+            let tail = &text.as_bytes()[quoted..];
+            let end = match self {
+                Separator::Comma => memchr::memchr(b',', tail),
+                _ => tail.iter().position(|&byte| self.is(byte)),
+            };
+            rest = end.map(|end| &text[quoted + end + 1..]);
+            let field = text[..end.map_or(text.len(), |end| quoted + end)].trim_ascii_end();
+            Some(if quoted > 0 { field.trim_matches('"').trim() } else { field })
+        })
+    }
+}
+
+#[inline]
+pub(super) fn is_comment(text: &str) -> bool {
+    text.starts_with('#') && !CELL_ERRORS.iter().any(|error| text.starts_with(error))
+}
+
+/// Whether `line` holds nothing but separators and a comment.
+#[inline]
+pub(super) fn is_blank(line: &str) -> bool {
+    let text = line.trim_start_matches(|c: char| c.is_whitespace() || ",;\"\u{1a}".contains(c));
+    text.is_empty() || is_comment(text)
+}
+
+/// The value of a field, which may have a decimal comma or Fortran's `D` exponent.
+#[inline]
+pub(super) fn number(field: &str) -> Option<f64> {
+    field.parse().ok().or_else(|| {
+        field.trim().replace(['D', 'd'], "e").replace(',', ".").replace('−', "-").parse().ok()
+    })
+}
+
+pub(super) fn is_number(field: &str) -> bool {
+    number(field).is_some()
+}

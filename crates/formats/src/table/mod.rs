@@ -1,0 +1,12 @@
+//! Text tables of bodies, one on each line.
+
+mod columns;
+mod fields;
+mod lines;
+mod reader;
+mod rows;
+mod writer;
+
+pub(crate) use reader::Reader;
+pub(crate) use writer::create;
+pub use writer::push_number;

@@ -1,0 +1,75 @@
+//! The `nbody` commands. Each returns the line that goes to standard output.
+
+use ringfield::comm::{Result, Session};
+use ringfield::formats::Format;
+use ringfield::nbody::{self, Case, Forces, Summary};
+use ringfield::{Machine, Usage};
+
+use super::arguments::Nbody;
+use super::terminal::Terminal;
+
+pub fn execute(session: &Session, common: Case, command: Nbody) -> Result<String> {
+    let world = session.world();
+    let prepare = |case: &Case| -> Result<_> {
+        case.validate()?;
+        let terminal = Terminal::new(world.is_root(), case.quiet == Some(true));
+        Ok((Machine::new(session, case.threads)?, terminal))
+    };
+    match command {
+        Nbody::Init { model, count, seed, output, table } => {
+            prepare(&common)?;
+            nbody::init(world, model, count, seed, &output, Format::of(&output, table.columns)?)?;
+            Ok(format!(
+                "wrote {count} bodies to {} ({})",
+                output.display(),
+                workers(world.size(), 1)
+            ))
+        }
+        Nbody::Convert { input, output, units, table } => {
+            let ((_, mut terminal), format) =
+                (prepare(&common)?, Format::of(&output, table.columns)?);
+            let count = nbody::convert(world, &input, units, &output, format, &mut terminal)?;
+            Ok(format!(
+                "wrote {count} bodies to {} ({})",
+                output.display(),
+                workers(world.size(), 1)
+            ))
+        }
+        Nbody::Forces { input, output, gravity } => {
+            let case = common.over(gravity.into()).over(Case::open(world, &input)?);
+            let (machine, mut terminal) = prepare(&case)?;
+            let Forces { system, settings, usage, .. } =
+                nbody::forces(&machine, &case, &output, &mut terminal)?;
+            Ok(format!(
+                "wrote the forces on {} bodies, with G = {:?}, to {}\n{}",
+                system.total(),
+                settings.gravitational_constant,
+                output.display(),
+                effort(&usage, &machine)
+            ))
+        }
+        Nbody::Run { input, run, gravity } => {
+            let case =
+                common.over(run.into()).over(gravity.into()).over(Case::open(world, &input)?);
+            let (machine, mut terminal) = prepare(&case)?;
+            let run = nbody::run(&machine, &case, &input, &mut terminal)?;
+            let Summary { bodies, time, steps, relative_energy_error, usage, .. } = &run.summary;
+            Ok(format!(
+                "{bodies} bodies reached time {time:?} in {steps} steps, with a relative energy \
+                 error of {relative_energy_error:.2e}\n{}\nresults in {}",
+                effort(usage, &machine),
+                run.folder.unwrap_or_default().display()
+            ))
+        }
+    }
+}
+
+fn effort(usage: &Usage, machine: &Machine) -> String {
+    let workers = workers(usage.ranks, usage.threads);
+    format!("{:.3} s on {workers}, {} kernel", usage.seconds.total, machine.simd)
+}
+
+fn workers(ranks: usize, threads: usize) -> String {
+    let ending = |count| if count == 1 { "" } else { "s" };
+    format!("{ranks} rank{} × {threads} thread{}", ending(ranks), ending(threads))
+}

@@ -1,0 +1,88 @@
+//! Everything that the command prints. A closed pipe is no reason to stop a run, so errors in
+//! printing are dropped.
+
+use std::fmt::Display;
+use std::io::{IsTerminal, Write, stderr, stdout};
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use ringfield::Observer;
+use ringfield::formats::Remark;
+
+const BAR: &str = "{wide_bar} {percent:>3}%  step {human_pos} of {human_len}, {msg} left";
+/// Where there is no terminal, as under `mpirun`, a line is printed after this long, and then each
+/// time the elapsed time has grown by half.
+const FIRST_LINE: Duration = Duration::from_secs(2);
+const LONGEST_GAP: Duration = Duration::from_secs(600);
+
+pub fn print_result(result: &str) {
+    let _ = writeln!(stdout(), "{result}");
+}
+
+pub fn print_error(error: &impl Display) {
+    print_line(format!("error: {error}"));
+}
+
+/// One write, so that a launcher does not cut the line up.
+fn print_line(line: String) {
+    let _ = stderr().write_all((line + "\n").as_bytes());
+}
+
+pub struct Terminal {
+    warns: bool,
+    chats: bool,
+    bar: Option<ProgressBar>,
+    first_step: Instant,
+    next_line: Duration,
+}
+
+impl Terminal {
+    pub fn new(speaks: bool, quiet: bool) -> Terminal {
+        let (first_step, next_line) = (Instant::now(), FIRST_LINE);
+        Terminal { warns: speaks, chats: speaks && !quiet, bar: None, first_step, next_line }
+    }
+
+    fn clear_bar(&mut self) {
+        self.bar.take().inspect(ProgressBar::finish_and_clear);
+    }
+}
+
+impl Observer for Terminal {
+    fn remark(&mut self, remark: Remark) {
+        self.clear_bar();
+        match remark {
+            Remark::Note(note) if self.chats => print_line(note),
+            Remark::Warning(warning) if self.warns => print_line(format!("warning: {warning}")),
+            _ => {}
+        }
+    }
+
+    fn progress(&mut self, done: u64, total: u64) {
+        if done == 0 {
+            self.first_step = Instant::now();
+        }
+        if !self.chats || done == 0 || done == total {
+            return self.clear_bar();
+        }
+        // All steps cost the same, so the average so far is the best guide.
+        let elapsed = self.first_step.elapsed();
+        let seconds_left = elapsed.as_secs_f64() * (total - done) as f64 / done as f64;
+        let left = HumanDuration(Duration::from_secs(seconds_left.ceil().min(1e15) as u64));
+        if stderr().is_terminal() {
+            let style = || ProgressStyle::with_template(BAR).expect("the template is valid");
+            let bar = self.bar.get_or_insert_with(|| ProgressBar::new(total).with_style(style()));
+            bar.set_position(done);
+            bar.set_message(left.to_string());
+        } else if elapsed >= self.next_line {
+            self.next_line = elapsed + (elapsed / 2).clamp(FIRST_LINE, LONGEST_GAP);
+            let percent = 100.0 * done as f64 / total as f64;
+            print_line(format!("{:3}%  step {done} of {total}, {left} left", percent as u32));
+        }
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        self.clear_bar();
+    }
+}

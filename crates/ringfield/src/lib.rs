@@ -1,0 +1,36 @@
+//! Gravitational N-body simulation, from a laptop to an MPI cluster.
+//!
+//! [`nbody::run`] does what the command `ringfield nbody run` does, from the same [`nbody::Case`].
+//! The crates below it are re-exported, for programs that drive the solvers themselves.
+//!
+//! ```
+//! use ringfield::comm::Session;
+//! use ringfield::nbody::{self, Case, models};
+//! use ringfield::{Machine, Silent};
+//!
+//! let session = Session::start()?;
+//! let machine = Machine::new(&session, None)?;
+//! let case = Case { dt: Some(0.01), until: Some(1.0), softening: Some(0.05), ..Case::default() };
+//! let cluster = models::plummer(session.world(), case.layout(), 256, 1)?;
+//!
+//! let run = nbody::evolve(&machine, &case, cluster, &mut Silent)?;
+//! assert_eq!(run.system.time, 1.0);
+//! assert!(run.summary.relative_energy_error < 1e-3);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+pub use ringfield_comm as comm;
+pub use ringfield_compute as compute;
+pub use ringfield_formats as formats;
+
+mod case_file;
+mod folder;
+mod machine;
+pub mod nbody;
+mod observer;
+mod usage;
+
+pub use case_file::by_name;
+pub use machine::{Device, Machine};
+pub use observer::{Observer, Silent};
+pub use usage::{Seconds, Usage};

@@ -1,0 +1,78 @@
+//! The ranks, threads and vector instructions that a job runs on.
+
+use ringfield_comm::{Comm, Error, Operation, Result, Session};
+use ringfield_compute::{Simd, Team, process};
+use strum::{Display, EnumString, VariantArray, VariantNames};
+
+/// The most threads on one rank.
+pub(crate) const MAX_THREADS: usize = 1024;
+const SIMD_VARIABLE: &str = "RINGFIELD_SIMD";
+
+/// Where the arithmetic is done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Device {
+    /// The processor.
+    Cpu,
+    /// A graphics card. No solver runs on one, so asking for it is an error.
+    Gpu,
+}
+
+/// What a job runs on.
+pub struct Machine {
+    /// The ranks.
+    pub world: Comm,
+    /// This rank's threads.
+    pub team: Team,
+    /// The vector instructions, which are the same on all ranks.
+    pub simd: Simd,
+    /// The MPI library, if there is one.
+    pub library: Option<String>,
+    /// Whether some rank has several threads, and more of them than cores.
+    pub is_overcommitted: bool,
+}
+
+impl Machine {
+    /// All ranks of `session`, each with `threads`, or else with its share of its node's cores.
+    /// Collective.
+    pub fn new(session: &Session, threads: Option<usize>) -> Result<Machine> {
+        let library = session.library().map(String::from);
+        Ok(Machine { library, ..Machine::on(session.world(), threads)? })
+    }
+
+    /// The same on any communicator. Collective.
+    pub fn on(world: &Comm, threads: Option<usize>) -> Result<Machine> {
+        let allowed = process::allowed_cores();
+        // A container's quota can be less than the cores that it may run on.
+        let quota = process::parallelism().min(allowed.len()) as f64 / allowed.len() as f64;
+        let cores = ((world.claim_cores(&allowed) * quota) as usize).max(1);
+        let threads = threads.unwrap_or(cores.min(MAX_THREADS));
+        let team = match threads {
+            1..=MAX_THREADS => Team::new(threads).map_err(|cause| {
+                Error::failure(format!("cannot start {threads} threads: {cause}"))
+            }),
+            _ => {
+                Err(Error::input(format!("threads must be from 1 to {MAX_THREADS}, not {threads}")))
+            }
+        };
+        let (team, own_simd) = world.agree(team.and_then(|team| Ok((team, chosen_simd()?))))?;
+        // Kernels round differently and pack bodies differently, so all ranks use the narrowest.
+        let simd = Simd::VARIANTS[world.all_reduce_value(own_simd as u64, Operation::Min) as usize];
+        let is_overcommitted = world.first_rank_where(threads > cores).is_some();
+        Ok(Machine { world: world.clone(), team, simd, library: None, is_overcommitted })
+    }
+}
+
+fn chosen_simd() -> Result<Simd> {
+    let name = std::env::var_os(SIMD_VARIABLE).unwrap_or_default();
+    if name.is_empty() {
+        return Ok(Simd::widest());
+    }
+    name.to_string_lossy().parse().ok().filter(|simd: &Simd| simd.is_available()).ok_or_else(|| {
+        let available: Vec<_> = Simd::available().map(|simd| simd.to_string()).collect();
+        let available = available.join(", ");
+        Error::input(format!(
+            "{SIMD_VARIABLE} is {name:?}, but this processor's kernels are {available}"
+        ))
+    })
+}

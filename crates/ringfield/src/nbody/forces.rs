@@ -1,0 +1,52 @@
+//! One evaluation of the field, written to a file.
+
+use std::path::Path;
+
+use ringfield_comm::Result;
+use ringfield_formats::{Format, write_field};
+use ringfield_nbody::gravity::{self, Field, Settings, Want};
+use ringfield_nbody::{Breakdown, Diagnostics, System};
+
+use super::Case;
+use super::files::check_output;
+use super::setup::{self, Setup};
+use crate::usage::Stopwatch;
+use crate::{Machine, Observer, Usage};
+
+/// The field of a file of bodies.
+pub struct Forces {
+    /// This rank's bodies.
+    pub system: System,
+    /// The field at them.
+    pub field: Field,
+    /// The force law that was used.
+    pub settings: Settings,
+    /// What it took.
+    pub usage: Usage,
+}
+
+/// Writes the accelerations and potentials of the case's input to `output`. Collective.
+pub fn forces(
+    machine: &Machine,
+    case: &Case,
+    output: &Path,
+    observer: &mut dyn Observer,
+) -> Result<Forces> {
+    let (world, mut stopwatch) = (&machine.world, Stopwatch::start(&machine.world));
+    case.validate()?;
+    let (path, format) = (setup::input_path(case)?, Format::of(output, None)?);
+    check_output(world, output, Some(path))?;
+    let input = stopwatch.io(|| setup::read(world, path, case.layout(), observer))?;
+    let setup = Setup::new(machine, case, &input, Some(path), observer)?;
+    let (system, settings, mut field) = (input.system, setup.settings, Field::default());
+
+    let mut gravity = gravity::solver(&system, &machine.team, settings)?;
+    machine.team.enter(|| gravity.evaluate(&system.bodies, Want::Potential, &mut field));
+    drop(gravity);
+    let totals =
+        Breakdown::check(&system, &field).and_then(|()| Diagnostics::measure(&system, &field));
+    setup.check_units(&totals.map_err(|breakdown| setup.bad_input(breakdown))?, observer)?;
+
+    stopwatch.io(|| write_field(&system, &field, setup.units.0, output, format))?;
+    Ok(Forces { system, field, settings, usage: stopwatch.usage(machine) })
+}

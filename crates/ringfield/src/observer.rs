@@ -1,0 +1,17 @@
+//! How a run tells its caller what is going on. The library itself prints nothing.
+
+use ringfield_formats::Remark;
+
+/// Receives a run's news. Every rank's observer is called, but only rank 0's hears about files.
+pub trait Observer: Send {
+    /// Something for the user to know.
+    fn remark(&mut self, _remark: Remark) {}
+
+    /// `done` of `total` steps have been taken. It is called about ten times a second, or each step.
+    fn progress(&mut self, _done: u64, _total: u64) {}
+}
+
+/// An observer that ignores everything.
+pub struct Silent;
+
+impl Observer for Silent {}
