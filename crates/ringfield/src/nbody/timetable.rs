@@ -21,15 +21,15 @@ const DEFAULT_SHARE: f64 = 0.01;
 /// Rough costs in nanoseconds on one current core, for `n` bodies.
 mod cost {
     pub fn step(n: f64) -> f64 {
-        30.0 + 10.0 * n + 0.17 * n * n
+        30.0 + 10.0 * n + 0.15 * n * n
     }
 
     pub fn row(n: f64) -> f64 {
-        4e3 + 25.0 * n + 0.08 * n * n
+        4e3 + 25.0 * n + 0.06 * n * n
     }
 
     pub fn snapshot(n: f64) -> f64 {
-        2e5 + 40.0 * n
+        4e5 + 40.0 * n
     }
 }
 

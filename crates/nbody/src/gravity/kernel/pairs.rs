@@ -40,14 +40,14 @@ impl<L: Lanes> Quad<L> {
         groups: &[L::Vector],
         sums: &mut [[L::Vector; SUMS]],
     ) {
-        // A square root and a division take so long that they must start one group ahead.
-        let runs_ahead = !L::SINGLE && self.lanes.estimate_inverse_sqrt(groups[0]).is_none();
         let stride = source::vectors::<L>();
         let (mut upcoming, mut sums) = (groups[stride..].chunks_exact(stride), sums.iter_mut());
+        // Weights are found one group ahead of their use. Their chain of operations is so long that
+        // the processor would otherwise run out of other work to fill the wait.
         let mut ahead = self.weights(&groups[..stride]);
         for group in groups.chunks_exact(stride) {
-            let weights = if runs_ahead { ahead } else { self.weights(group) };
-            if runs_ahead && let Some(next) = upcoming.next() {
+            let weights = ahead;
+            if let Some(next) = upcoming.next() {
                 ahead = self.weights(next);
             }
             if !MUTUAL {
