@@ -1,0 +1,1 @@
+"""Benchmarks of Ringfield beside its peers. Run them with scripts/bench."""

@@ -1,0 +1,35 @@
+"""Prints the tables of docs/performance.md."""
+
+import argparse
+import os
+import tempfile
+
+from benches import files, gravity, harness, memory
+
+TABLES = {
+    "kernel": gravity.kernel,
+    "parallel": gravity.parallel,
+    "few": gravity.few_bodies,
+    "interfaces": gravity.interfaces,
+    "textbook": gravity.textbook,
+    "files": files.reading_and_writing,
+    "memory": memory.memory_a_rank,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)} (default: all)")
+    parser.add_argument("--rounds", type=int, default=7, help="interleaved runs of each case")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.tables) - set(TABLES):
+        parser.error(f"there is no table {', '.join(sorted(unknown))}")
+    print(harness.describe_machine())
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        for name in arguments.tables or TABLES:
+            print(f"\n## {name}\n", flush=True)
+            TABLES[name](arguments.rounds)
+
+
+main()

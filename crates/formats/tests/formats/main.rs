@@ -1,0 +1,4 @@
+//! Files as people save them, files that are wrong, and files that make a round trip.
+
+mod round_trips;
+mod tables;

@@ -1,0 +1,82 @@
+"""Running the command line, alone and under each MPI."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import BINARY, LAUNCHERS, ROOT
+
+
+class Ringfield:
+    def __init__(self, launcher=None, ranks=1):
+        self.prefix = [*LAUNCHERS[launcher], "-n", str(ranks)] if launcher else []
+        self.ranks = ranks
+        if launcher and not shutil.which(self.prefix[0]):
+            absent = pytest.fail if "RINGFIELD_REQUIRE_MPI" in os.environ else pytest.skip
+            absent(f"{self.prefix[0]} is not installed")
+
+    def __call__(self, arguments, status=0, **environment):
+        result = subprocess.run(
+            [*self.prefix, BINARY, "nbody", *arguments.split()],
+            env=os.environ | {"MPIEXEC_TIMEOUT": "120"} | environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=150,
+        )
+        assert result.returncode == status, result.stderr
+        return result
+
+    def fails(self, arguments, status, *phrases, **environment):
+        """Checks that there is exactly one error message, and that it has all `phrases`."""
+        result = self(arguments, status, **environment)
+        errors = [line for line in result.stderr.splitlines() if line.startswith("error:")]
+        assert len(errors) == 1, result.stderr
+        assert all(phrase in errors[0] for phrase in phrases), errors[0]
+        assert result.stdout == ""
+
+
+@pytest.fixture(autouse=True)
+def _in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def ringfield():
+    return Ringfield()
+
+
+@pytest.fixture(params=LAUNCHERS)
+def launcher(request):
+    return request.param
+
+
+@pytest.fixture
+def mpirun(launcher):
+    return lambda ranks: Ringfield(launcher, ranks)
+
+
+@pytest.fixture(params=[(None, 1), ("openmpi", 3), ("mpich", 4)], ids=str)
+def anywhere(request):
+    return Ringfield(*request.param)
+
+
+@pytest.fixture
+def cluster(ringfield):
+    ringfield("init plummer -n 301 -o cluster.csv")
+    return Path("cluster.csv")
+
+
+@pytest.fixture
+def sample():
+    """Copies a public data file into the test's folder."""
+
+    def copy(name):
+        path = ROOT.parent / "shared" / "data" / "nbody" / name
+        if not path.exists():
+            pytest.skip(f"the public data file {name} is absent")
+        return shutil.copyfile(path, name)
+
+    return copy

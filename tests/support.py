@@ -1,0 +1,50 @@
+"""Reading Ringfield's outputs with other people's libraries."""
+
+import json
+import os
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[1]
+BINARY = os.environ.get("RINGFIELD", ROOT / "target" / "debug" / "ringfield")
+LAUNCHERS = {
+    "openmpi": ["mpirun.openmpi", "--oversubscribe", "--allow-run-as-root"],
+    "mpich": ["mpirun.mpich"],
+}
+
+
+def summary(folder):
+    return json.loads(Path(folder, "summary.json").read_text())
+
+
+def table(path):
+    return np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)
+
+
+def snapshot(path):
+    """The columns id, mass, x, y, z, vx, vy and vz."""
+    with h5py.File(path) as file:
+        names = ["ParticleIDs", "Masses", "Coordinates", "Velocities"]
+        return np.column_stack([file["PartType1"][name] for name in names])
+
+
+def header(path):
+    with h5py.File(path) as file:
+        return dict(file["Header"].attrs)
+
+
+def results(folder):
+    """The bytes of everything that must not depend on ranks and threads."""
+    paths = [*Path(folder).rglob("*.hdf5"), Path(folder, "diagnostics.csv")]
+    return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+
+
+def extended_field(bodies, softening=0.0):
+    """Accelerations and potentials for G = 1, in the platform's widest floating point."""
+    mass, position = bodies[:, 1].astype(np.longdouble), bodies[:, 2:5].astype(np.longdouble)
+    offset = position[None] - position[:, None]
+    square = (offset**2).sum(axis=2) + np.longdouble(softening) ** 2
+    np.fill_diagonal(square, np.inf)
+    return ((mass / square**1.5)[..., None] * offset).sum(axis=1), -(mass / square**0.5).sum(axis=1)
