@@ -41,7 +41,11 @@ class Workers:
     def launch(self, *command: object) -> str:
         prefix = [*LAUNCHERS[self.mpi], "-n", str(self.ranks)] if self.ranks > 1 else []
         environment = os.environ | {"RINGFIELD_SIMD": self.kernel}
-        return subprocess.check_output([*prefix, *map(str, command)], env=environment, text=True)
+        arguments = [*prefix, *map(str, command)]
+        result = subprocess.run(arguments, env=environment, capture_output=True, text=True)
+        if result.returncode != 0:
+            raise SystemExit(f"{' '.join(arguments)} failed:\n{result.stderr}")
+        return result.stdout
 
     def nbody(self, arguments: str) -> str:
         threads = ["--threads", self.threads] if self.threads else []

@@ -11,7 +11,7 @@ def memory_a_rank(_rounds: int) -> None:
         ["Solver", "Ranks × threads", "Base, MB", "Bytes × N", "Bytes × N/p", "Textbook, bytes × N"]
     )
     cases = [("ring", 1, 1), ("ring", 1, 4), ("ring", 2, 1), ("ring", 4, 1), ("ring", 8, 1)]
-    cases += [("ring --precision mixed", 4, 1), ("ring --snapshot-every 0.0005", 4, 1)]
+    cases += [("ring --precision mixed", 4, 1), ("ring --diagnostics-every 0.0005", 4, 1)]
     cases += [("cyclic", 4, 1), ("allgather", 4, 1)]
     for options, ranks, threads in cases:
         run = f"--dt 0.001 --steps 1 --softening 0.01 --gravity {options}"

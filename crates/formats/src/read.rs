@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use bytemuck::zeroed_vec;
+use bytemuck::Zeroable;
 use ringfield_comm::{Comm, Error, Layout, Partition, Result};
 use ringfield_nbody::{Bodies, Body, MAX_BODIES, System};
 
@@ -84,9 +84,13 @@ fn open(path: &Path) -> Result<Box<dyn Reader>> {
 /// Ids are the file's own where those are unique, and otherwise the row numbers from 0.
 pub fn read(comm: &Comm, path: &Path, layout: Layout) -> Result<Input> {
     let mut reader = comm.on_root(|| open(path))?;
+    let room_for = |total| System::with_room(comm, layout, total).map_err(|e| e.at(path.display()));
+    let count = reader.as_ref().and_then(|reader| reader.count());
+    let [is_counted, count] = comm.broadcast_value([count.is_some().into(), count.unwrap_or(0)], 0);
     let mut system = match &mut reader {
-        Some(reader) if comm.size() == 1 => read_alone(comm, path, &mut **reader, layout)?,
-        _ => read_shared(comm, path, &mut reader, layout)?,
+        Some(reader) if comm.size() == 1 => read_alone(room_for(count)?, path, &mut **reader)?,
+        _ if is_counted == 1 => read_counted(room_for(count)?, &mut reader)?,
+        _ => read_uncounted(comm, path, &mut reader, room_for)?,
     };
     let mut description = reader.map(|mut reader| reader.describe()).unwrap_or_default();
     let flags = [description.lacks_ids, description.has_mcluster_header].map(u8::from);
@@ -109,9 +113,8 @@ fn too_many(path: &Path) -> Error {
 }
 
 /// A lone rank reads straight into its own columns.
-fn read_alone(comm: &Comm, path: &Path, reader: &mut dyn Reader, layout: Layout) -> Result<System> {
-    let room = System::with_room(comm, layout, reader.count().unwrap_or(0));
-    let mut system = room.map_err(|error| error.at(path.display()))?;
+fn read_alone(mut system: System, path: &Path, reader: &mut dyn Reader) -> Result<System> {
+    let layout = system.partition.layout();
     loop {
         let total = system.bodies.len();
         reader.read(CHUNK, &mut system.bodies)?;
@@ -125,47 +128,61 @@ fn read_alone(comm: &Comm, path: &Path, reader: &mut dyn Reader, layout: Layout)
     }
 }
 
+/// Rank 0's next bodies go into its `chunk`. All ranks get their number, which is 0 at the end.
+fn next_chunk(
+    comm: &Comm,
+    reader: &mut Option<Box<dyn Reader>>,
+    chunk: &mut Bodies,
+) -> Result<usize> {
+    chunk.clear();
+    comm.agree(reader.as_mut().map_or(Ok(()), |reader| reader.read(CHUNK, chunk)))?;
+    Ok(comm.broadcast_value(chunk.len(), 0))
+}
+
+/// With the total known, each chunk goes straight to its owners.
+fn read_counted(mut system: System, reader: &mut Option<Box<dyn Reader>>) -> Result<System> {
+    let (mut chunk, mut start) = (Bodies::default(), 0);
+    while let count @ 1.. = next_chunk(&system.comm, reader, &mut chunk)? {
+        system.scatter(&chunk, start..start + count, 0);
+        start += count;
+    }
+    Ok(system)
+}
+
 /// A body's owner depends on the total, which a table tells only at its end. So the ranks take the
 /// chunks in turn, and pass them on once the total is known.
-fn read_shared(
+fn read_uncounted(
     comm: &Comm,
     path: &Path,
     reader: &mut Option<Box<dyn Reader>>,
-    layout: Layout,
+    room_for: impl Fn(usize) -> Result<System>,
 ) -> Result<System> {
     const TAG: u16 = 0;
-    let (mut windows, mut held, mut total) = (Vec::new(), Vec::new(), 0);
-    loop {
-        let mut chunk = Bodies::default();
-        comm.agree(reader.as_mut().map_or(Ok(()), |reader| reader.read(CHUNK, &mut chunk)))?;
-        let (count, holder) = (comm.broadcast_value(chunk.len(), 0), windows.len() % comm.size());
-        if count == 0 {
-            break;
-        } else if total + count > MAX_BODIES {
+    let (mut windows, mut held, mut total) = (Vec::new(), Vec::<Body>::new(), 0);
+    let mut chunk = Bodies::default();
+    while let count @ 1.. = next_chunk(comm, reader, &mut chunk)? {
+        if total + count > MAX_BODIES {
             return Err(too_many(path));
         }
-        match (comm.rank(), holder) {
+        match (comm.rank(), windows.len() % comm.size()) {
             (0, 0) => held.extend(chunk.iter()),
-            (0, _) => comm.send(&chunk.iter().collect::<Vec<Body>>(), holder, TAG),
-            (rank, _) if rank == holder => {
-                let mut bodies = zeroed_vec(count);
-                comm.receive(&mut bodies, 0, TAG);
-                held.append(&mut bodies);
+            (0, holder) => comm.send(&chunk.iter().collect::<Vec<Body>>(), holder, TAG),
+            (rank, holder) if rank == holder => {
+                let start = held.len();
+                held.resize(start + count, Body::zeroed());
+                comm.receive(&mut held[start..], 0, TAG);
             }
             _ => {}
         }
         windows.push(total..total + count);
         total += count;
     }
-    let mut system =
-        System::with_room(comm, layout, total).map_err(|error| error.at(path.display()))?;
-    let mut rest = held.as_slice();
+    let (mut system, mut held) = (room_for(total)?, held.into_iter());
     for (number, window) in windows.into_iter().enumerate() {
-        let (holder, chunk) = (number % comm.size(), rest);
-        if holder == comm.rank() {
-            rest = &rest[window.len()..];
-        }
-        system.scatter(chunk, window, holder);
+        let holder = number % comm.size();
+        chunk.clear();
+        chunk.extend(held.by_ref().take(if holder == comm.rank() { window.len() } else { 0 }));
+        system.scatter(&chunk, window, holder);
     }
     Ok(system)
 }

@@ -3,6 +3,7 @@
 use std::collections::TryReserveError;
 
 use bytemuck::{Pod, Zeroable};
+use ringfield_compute::process::prefer_huge_pages;
 
 /// The number of Gadget's particle types.
 pub const TYPES: usize = 6;
@@ -58,11 +59,23 @@ impl Bodies {
 
     /// Makes room for exactly `additional` more.
     pub fn try_reserve(&mut self, additional: usize) -> Result<(), TryReserveError> {
-        self.ids.try_reserve_exact(additional)?;
-        self.kinds.try_reserve_exact(additional)?;
-        self.masses.try_reserve_exact(additional)?;
-        self.positions.try_reserve_exact(additional)?;
-        self.velocities.try_reserve_exact(additional)
+        fn reserve<T>(column: &mut Vec<T>, additional: usize) -> Result<(), TryReserveError> {
+            column.try_reserve_exact(additional).map(|()| prefer_huge_pages(column))
+        }
+        reserve(&mut self.ids, additional)?;
+        reserve(&mut self.kinds, additional)?;
+        reserve(&mut self.masses, additional)?;
+        reserve(&mut self.positions, additional)?;
+        reserve(&mut self.velocities, additional)
+    }
+
+    /// Removes all bodies, and keeps the room.
+    pub fn clear(&mut self) {
+        self.ids.clear();
+        self.kinds.clear();
+        self.masses.clear();
+        self.positions.clear();
+        self.velocities.clear();
     }
 
     /// Appends a body.

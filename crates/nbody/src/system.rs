@@ -71,36 +71,57 @@ impl System {
             self.comm.gather(own, &mut [], &[], 0);
             return Cow::default();
         }
-        let (counts, offsets) = self.order_by_rank(&window);
-        let mut by_rank = vec![T::zeroed(); window.len()];
-        self.comm.gather(own, &mut by_rank, &counts, 0);
+        let mut by_rank = zeroed_vec(window.len());
+        self.comm.gather(own, &mut by_rank, &self.counts(&window), 0);
+        if self.partition.layout() != Layout::Cyclic {
+            return by_rank.into();
+        }
         let mut ordered = by_rank.clone();
-        offsets.zip(by_rank).for_each(|(offset, value)| ordered[offset] = value);
+        self.offsets_by_rank(&window).zip(by_rank).for_each(|(at, value)| ordered[at] = value);
         ordered.into()
     }
 
     /// Appends to each rank's bodies its share of `window`, all of which `holder` gives in
     /// `bodies`. Windows must come in ascending order. Collective.
-    pub fn scatter(&mut self, bodies: &[Body], window: Range<usize>, holder: usize) {
-        let (mut by_rank, mut counts) = (Vec::new(), Vec::new());
-        if self.comm.rank() == holder {
-            let offsets;
-            (counts, offsets) = self.order_by_rank(&window);
-            by_rank.extend(offsets.map(|offset| bodies[offset]));
-        }
-        let mut own = zeroed_vec(self.partition.local_range(self.comm.rank(), &window).len());
-        self.comm.scatter(&by_rank, &counts, &mut own, holder);
-        self.bodies.extend(own);
+    pub fn scatter(&mut self, bodies: &Bodies, window: Range<usize>, holder: usize) {
+        let mut own = std::mem::take(&mut self.bodies);
+        self.scatter_column(&bodies.ids, &mut own.ids, &window, holder);
+        self.scatter_column(&bodies.kinds, &mut own.kinds, &window, holder);
+        self.scatter_column(&bodies.masses, &mut own.masses, &window, holder);
+        self.scatter_column(&bodies.positions, &mut own.positions, &window, holder);
+        self.scatter_column(&bodies.velocities, &mut own.velocities, &window, holder);
+        self.bodies = own;
     }
 
-    /// How many bodies of `window` each rank has, and their offsets in it, rank after rank.
-    fn order_by_rank(&self, window: &Range<usize>) -> (Vec<usize>, impl Iterator<Item = usize>) {
-        let (partition, start) = (self.partition, window.start);
-        let rows = |rank| partition.local_range(rank, window);
-        let offsets = (0..self.comm.size()).flat_map(move |rank| {
-            let rows = partition.local_range(rank, window);
-            partition.indices(rank).skip(rows.start).take(rows.len()).map(move |i| i - start)
-        });
-        ((0..self.comm.size()).map(|rank| rows(rank).len()).collect(), offsets)
+    fn scatter_column<T: Pod>(
+        &self,
+        values: &[T],
+        own: &mut Vec<T>,
+        window: &Range<usize>,
+        holder: usize,
+    ) {
+        let (mut by_rank, mut counts) = (Cow::from(values), Vec::new());
+        if self.comm.rank() == holder {
+            counts = self.counts(window);
+            if self.partition.layout() == Layout::Cyclic {
+                by_rank = self.offsets_by_rank(window).map(|at| values[at]).collect();
+            }
+        }
+        let rows = self.partition.local_range(self.comm.rank(), window);
+        own.resize(rows.end, T::zeroed());
+        self.comm.scatter(&by_rank, &counts, &mut own[rows], holder);
+    }
+
+    /// How many bodies of `window` each rank has.
+    fn counts(&self, window: &Range<usize>) -> Vec<usize> {
+        (0..self.comm.size()).map(|rank| self.partition.local_range(rank, window).len()).collect()
+    }
+
+    /// Where in `window` each rank's bodies are, rank after rank.
+    fn offsets_by_rank(&self, window: &Range<usize>) -> impl Iterator<Item = usize> {
+        (0..self.comm.size()).flat_map(move |rank| {
+            let rows = self.partition.local_range(rank, window);
+            rows.map(move |row| self.partition.index(rank, row) - window.start)
+        })
     }
 }

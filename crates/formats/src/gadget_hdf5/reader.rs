@@ -150,6 +150,16 @@ impl Part {
     }
 }
 
+/// Whether [`check`] passes all bodies from row `first` on. Whole columns are much quicker to test.
+fn all_sound(bodies: &Bodies, first: usize) -> bool {
+    let within = |values: &[f64], least: f64| {
+        values.iter().fold(true, |all, value| all & (*value >= least) & (*value <= f64::MAX))
+    };
+    within(&bodies.masses[first..], 0.0)
+        && within(bodies.positions[first..].as_flattened(), f64::MIN)
+        && within(bodies.velocities[first..].as_flattened(), f64::MIN)
+}
+
 impl read::Reader for Reader {
     fn read(&mut self, limit: usize, bodies: &mut Bodies) -> Result<()> {
         if self.parts.len() > 1 && self.parts[0].next_row == self.parts[0].count {
@@ -164,7 +174,8 @@ impl read::Reader for Reader {
             .append(count, bodies)
             .map_err(|cause| Error::input(cause.to_string()).at(&path))?;
         self.description.lacks_ids |= !has_ids;
-        for offset in 0..count {
+        let suspects = if all_sound(bodies, first) { 0 } else { count };
+        for offset in 0..suspects {
             check(&bodies.get(first + offset)).map_err(|cause| {
                 Error::input(cause)
                     .at(format_args!("{path}, {}", part.place(part.next_row + offset as u64)))

@@ -45,8 +45,9 @@ impl<'a> Home<'a> {
         })
     }
 
+    /// Splits off the first `groups`.
     #[inline]
-    fn split_off(&mut self, shape: &Shape, groups: usize) -> Home<'a> {
+    pub(super) fn split_off(&mut self, shape: &Shape, groups: usize) -> Home<'a> {
         fn front<'a, T>(rest: &mut &'a mut [T], count: usize) -> &'a mut [T] {
             let (count, front) = (count.min(rest.len()), take(rest));
             let (front, back) = front.split_at_mut(count);

@@ -49,6 +49,17 @@ proptest! {
 }
 
 #[test]
+fn a_ring_of_many_stripes_changes_no_bits() {
+    let alone = evolve(&Comm::solo(), 1, 17_003, Settings::default());
+    for (ranks, threads) in [(2, 1), (3, 2), (5, 1)] {
+        assert!(
+            in_process(ranks, |world| evolve(world, threads, 17_003, Settings::default()))[0]
+                == alone
+        );
+    }
+}
+
+#[test]
 fn real_mpi_changes_no_bits() {
     let mixed = Settings { precision: Precision::Mixed, ..Settings::default() };
     let allgather = Settings { solver: Solver::Allgather, ..Settings::default() };

@@ -59,7 +59,6 @@ pub enum Nbody {
         table: Table,
     },
     /// Evolve bodies, and write a folder of results
-    #[command(allow_negative_numbers = true)]
     Run {
         /// A file of bodies, or a .toml case file that options override
         input: PathBuf,
@@ -69,7 +68,6 @@ pub enum Nbody {
         gravity: GravityOptions,
     },
     /// Write each body's acceleration and potential
-    #[command(allow_negative_numbers = true)]
     Forces {
         /// A file of bodies, or a .toml case file that options override
         input: PathBuf,
@@ -103,13 +101,13 @@ pub struct Table {
 #[derive(Args)]
 pub struct RunOptions {
     /// The time to end at. The last step is shortened to meet it
-    #[arg(long, value_name = "T")]
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
     until: Option<f64>,
     /// The number of steps, in place of --until
     #[arg(long, value_name = "K")]
     steps: Option<u64>,
     /// The length of a step
-    #[arg(long)]
+    #[arg(long, allow_hyphen_values = true)]
     dt: Option<f64>,
     /// auto, leapfrog or euler [default: auto, which is leapfrog]
     #[arg(long, value_name = "NAME", value_parser = by_name::<IntegratorChoice>)]
@@ -121,10 +119,10 @@ pub struct RunOptions {
     #[arg(long)]
     overwrite: bool,
     /// The time between snapshots [default: up to 100 snapshots]
-    #[arg(long, value_name = "T")]
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
     snapshot_every: Option<f64>,
     /// The time between rows of diagnostics.csv [default: up to 1,000 rows]
-    #[arg(long, value_name = "T")]
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
     diagnostics_every: Option<f64>,
 }
 

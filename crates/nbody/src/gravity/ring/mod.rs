@@ -14,7 +14,7 @@ use bytemuck::cast_slice;
 use ringfield_comm::{Comm, Operation, Partition};
 
 use self::post::Post;
-use self::schedule::{Route, Schedule};
+use self::schedule::{Route, Schedule, Stripe};
 use super::direct::{Job, Traversal, stripe_count};
 use super::home::Home;
 use super::kernel::OwnPartners;
@@ -55,11 +55,10 @@ impl Traversal for Ring {
         let (shape, stripes) = (kernel.shape(), self.schedule.stripes().len());
         for (index, stripe) in self.schedule.stripes().iter().enumerate() {
             self.window[index] = self.post.spare(stripe.groups.len() * shape.parcel_words());
-            if stripe.last_stop != comm.rank() {
-                let words = stripe.groups.len() * shape.total_words;
-                self.post.expect_totals(comm, index, stripe.last_stop, words);
-            }
         }
+        // Totals come home to a few buffers that are used in turn.
+        let early = (stripes / 4).max(4);
+        (0..early.min(stripes)).for_each(|stripe| self.expect_totals(job, stripe));
         home.first_group = self.schedule.stripes().first().map_or(0, |first| first.groups.start);
 
         for round in 0..self.rounds {
@@ -84,16 +83,32 @@ impl Traversal for Ring {
             }
         }
 
-        let ranges = self.schedule.stripes().iter().map(|stripe| stripe.groups.clone());
-        for (index, mut stripe) in home.stripes(shape, ranges).enumerate() {
+        for index in 0..stripes {
+            let mut stripe = home.split_off(shape, self.schedule.stripes()[index].groups.len());
             self.post
-                .with_totals(index, |totals| kernel.finish(&mut stripe, cast_slice(totals), scale));
+                .take_totals(index, |totals| kernel.finish(&mut stripe, cast_slice(totals), scale));
+            if index + early < stripes {
+                self.expect_totals(job, index + early);
+            }
         }
         self.post.finish_sending();
     }
 }
 
 impl Ring {
+    #[inline]
+    fn expect_totals(&mut self, Job { comm, kernel, .. }: Job, stripe: usize) {
+        let Stripe { groups, last_stop, .. } = &self.schedule.stripes()[stripe];
+        if *last_stop != comm.rank() {
+            self.post.expect_totals(
+                comm,
+                stripe,
+                *last_stop,
+                groups.len() * kernel.shape().total_words,
+            );
+        }
+    }
+
     /// Lets each stripe in `batch` meet its parcel. They touch distinct sums, so threads share them.
     #[inline]
     fn meet(&mut self, job: Job, home: &mut Home, batch: Range<usize>, round: usize) {
