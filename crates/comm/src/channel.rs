@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::{panic, thread};
 
-use crate::transport::{Ticket, Transport};
+use crate::transport::{Mode, Ticket, Transport};
 use crate::{Comm, Tag};
 
 /// Runs `body` on `ranks` threads, each as one rank of a world, and returns their results in order.
@@ -153,11 +153,11 @@ impl Transport for Channel {
         self.members.len()
     }
 
-    unsafe fn start_send(&self, data: *const [u8], to: usize, tag: Tag) -> Ticket {
+    unsafe fn start_send(&self, data: *const [u8], to: usize, tag: Tag, _: Mode) -> Ticket {
         self.post(data.cast_mut(), [self.rank, to], tag, |route| &mut route.sends)
     }
 
-    unsafe fn start_receive(&self, data: *mut [u8], from: usize, tag: Tag) -> Ticket {
+    unsafe fn start_receive(&self, data: *mut [u8], from: usize, tag: Tag, _: Mode) -> Ticket {
         self.post(data, [from, self.rank], tag, |route| &mut route.receives)
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::Operation;
 use crate::channel::Channel;
 use crate::traffic::{Meter, Traffic};
-use crate::transport::Transport;
+use crate::transport::{Mode, Transport};
 
 /// A communicator: this rank's handle on a group of ranks. Clones refer to the same group.
 ///
@@ -14,6 +14,7 @@ use crate::transport::Transport;
 pub struct Comm {
     pub(crate) transport: Arc<dyn Transport>,
     pub(crate) meter: Arc<Meter>,
+    pub(crate) mode: Mode,
     rank: usize,
     size: usize,
 }
@@ -25,7 +26,13 @@ impl Comm {
     }
 
     pub(crate) fn new(transport: Box<dyn Transport>, meter: Arc<Meter>) -> Comm {
-        Comm { rank: transport.rank(), size: transport.size(), transport: transport.into(), meter }
+        Comm {
+            rank: transport.rank(),
+            size: transport.size(),
+            transport: transport.into(),
+            meter,
+            mode: Mode::Whole,
+        }
     }
 
     /// This rank's number, from 0.
@@ -44,6 +51,13 @@ impl Comm {
     #[inline]
     pub fn is_root(&self) -> bool {
         self.rank == 0
+    }
+
+    /// The same communicator, but its non-blocking messages of up to 31 KiB go in pieces that MPI
+    /// sends without a handshake. Within a node that saves a few microseconds. Each still counts as
+    /// one message, and both its ends must be started on an eager communicator.
+    pub fn eager(&self) -> Comm {
+        Comm { mode: Mode::Eager, ..self.clone() }
     }
 
     /// What this rank has sent so far, and how long it has waited.

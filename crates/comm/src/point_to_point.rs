@@ -56,7 +56,7 @@ impl Comm {
         self.check(to, tag);
         self.meter.count(size_of_val(data.as_slice()));
         // SAFETY: the request owns the heap buffer, and neither frees nor lends it before the end.
-        let ticket = unsafe { self.transport.start_send(cast_slice(&data), to, tag) };
+        let ticket = unsafe { self.transport.start_send(cast_slice(&data), to, tag, self.mode) };
         Request { comm: self.clone(), ticket: Some(ticket), data }
     }
 
@@ -64,7 +64,9 @@ impl Comm {
     pub fn start_receive<T: Pod>(&self, mut data: Vec<T>, from: usize, tag: Tag) -> Request<T> {
         self.check(from, tag);
         // SAFETY: the request owns the heap buffer, and neither frees nor lends it before the end.
-        let ticket = unsafe { self.transport.start_receive(cast_slice_mut(&mut data), from, tag) };
+        let ticket = unsafe {
+            self.transport.start_receive(cast_slice_mut(&mut data), from, tag, self.mode)
+        };
         Request { comm: self.clone(), ticket: Some(ticket), data }
     }
 

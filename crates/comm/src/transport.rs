@@ -9,6 +9,14 @@ pub(crate) const COLLECTIVE_TAG: Tag = MAX_TAG + 1;
 /// A transport's name for a transfer that has started.
 pub(crate) type Ticket = usize;
 
+/// How a message is handed to the library. Both ends must use the same mode.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Whole,
+    /// See [`Comm::eager`](crate::Comm::eager).
+    Eager,
+}
+
 /// Moves bytes between ranks. The collectives have plain defaults, which MPI replaces.
 pub(crate) trait Transport: Send + Sync {
     fn rank(&self) -> usize;
@@ -16,11 +24,11 @@ pub(crate) trait Transport: Send + Sync {
 
     /// # Safety
     /// `data` must stay alive and unchanged until the ticket is finished.
-    unsafe fn start_send(&self, data: *const [u8], to: usize, tag: Tag) -> Ticket;
+    unsafe fn start_send(&self, data: *const [u8], to: usize, tag: Tag, mode: Mode) -> Ticket;
 
     /// # Safety
     /// `data` must stay alive and untouched until the ticket is finished.
-    unsafe fn start_receive(&self, data: *mut [u8], from: usize, tag: Tag) -> Ticket;
+    unsafe fn start_receive(&self, data: *mut [u8], from: usize, tag: Tag, mode: Mode) -> Ticket;
 
     /// Whether the transfer is finished, which spends the ticket.
     fn test(&self, ticket: Ticket) -> bool;
@@ -41,17 +49,17 @@ pub(crate) trait Transport: Send + Sync {
 
     fn send(&self, data: &[u8], to: usize, tag: Tag) {
         // SAFETY: `data` is borrowed until the wait ends.
-        self.wait(unsafe { self.start_send(data, to, tag) });
+        self.wait(unsafe { self.start_send(data, to, tag, Mode::Whole) });
     }
 
     fn receive(&self, data: &mut [u8], from: usize, tag: Tag) {
         // SAFETY: `data` is borrowed until the wait ends.
-        self.wait(unsafe { self.start_receive(data, from, tag) });
+        self.wait(unsafe { self.start_receive(data, from, tag, Mode::Whole) });
     }
 
     fn send_receive(&self, outgoing: &[u8], to: usize, incoming: &mut [u8], from: usize, tag: Tag) {
         // SAFETY: `incoming` is borrowed until the wait ends.
-        let arrival = unsafe { self.start_receive(incoming, from, tag) };
+        let arrival = unsafe { self.start_receive(incoming, from, tag, Mode::Whole) };
         self.send(outgoing, to, tag);
         self.wait(arrival);
     }

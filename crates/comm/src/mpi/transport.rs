@@ -10,10 +10,14 @@ use super::constants::Handle;
 use super::library::{self, Binding};
 use crate::Tag;
 use crate::number::{NumberKind, Operation};
-use crate::transport::{Ticket, Transport, all_gather_by_broadcasts};
+use crate::transport::{Mode, Ticket, Transport, all_gather_by_broadcasts};
 
 /// MPI counts in C `int`s, so longer messages go in pieces of this many bytes.
 const PIECE: usize = 1 << 30;
+/// With its header, this is within the least eager limit of the common libraries, 4 KiB.
+const EAGER_PIECE: usize = 3968;
+/// Longer messages are worth a handshake.
+const MAX_EAGER: usize = 8 * EAGER_PIECE;
 
 pub(super) struct Communicator<H: Handle> {
     binding: Arc<Binding<H>>,
@@ -45,8 +49,9 @@ fn enter() -> MutexGuard<'static, bool> {
 }
 
 /// The pieces of a message of `length` bytes. An empty message has one.
-fn pieces(length: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..length.max(1)).step_by(PIECE).map(move |start| start..length.min(start + PIECE))
+fn pieces(length: usize, mode: Mode) -> impl Iterator<Item = Range<usize>> {
+    let piece = if mode == Mode::Eager && length <= MAX_EAGER { EAGER_PIECE } else { PIECE };
+    (0..length.max(1)).step_by(piece).map(move |start| start..length.min(start + piece))
 }
 
 impl<H: Handle> Communicator<H> {
@@ -74,14 +79,18 @@ impl<H: Handle> Communicator<H> {
     }
 
     /// Starts a request for each piece. The ticket is the address of their list.
-    fn start(&self, length: usize, start_piece: impl Fn(Range<usize>, *mut H) -> c_int) -> Ticket {
+    fn start(
+        &self,
+        pieces: impl Iterator<Item = Range<usize>>,
+        start_piece: impl Fn(Range<usize>, *mut H) -> c_int,
+    ) -> Ticket {
         let _entered = enter();
         let request = |piece| {
             let mut request = H::default();
             start_piece(piece, &mut request);
             request
         };
-        Box::into_raw(Box::new(pieces(length).map(request).collect::<Vec<H>>())) as Ticket
+        Box::into_raw(Box::new(pieces.map(request).collect::<Vec<H>>())) as Ticket
     }
 
     /// Calls `reduce` with each piece, its count, datatype and operation.
@@ -140,19 +149,19 @@ impl<H: Handle> Transport for Communicator<H> {
         self.size
     }
 
-    unsafe fn start_send(&self, data: *const [u8], to: usize, tag: Tag) -> Ticket {
+    unsafe fn start_send(&self, data: *const [u8], to: usize, tag: Tag, mode: Mode) -> Ticket {
         let (send, byte) = (self.binding.functions.isend, self.binding.constants.byte);
         // SAFETY: each piece lies within `data`, which the caller keeps alive.
-        self.start(data.len(), |piece, request| unsafe {
+        self.start(pieces(data.len(), mode), |piece, request| unsafe {
             let (start, count) = (data.cast::<u8>().add(piece.start), piece.len() as c_int);
             send(start, count, byte, to as c_int, tag.into(), self.handle, request)
         })
     }
 
-    unsafe fn start_receive(&self, data: *mut [u8], from: usize, tag: Tag) -> Ticket {
+    unsafe fn start_receive(&self, data: *mut [u8], from: usize, tag: Tag, mode: Mode) -> Ticket {
         let (receive, byte) = (self.binding.functions.irecv, self.binding.constants.byte);
         // SAFETY: each piece lies within `data`, which the caller keeps alive.
-        self.start(data.len(), |piece, request| unsafe {
+        self.start(pieces(data.len(), mode), |piece, request| unsafe {
             let (start, count) = (data.cast::<u8>().add(piece.start), piece.len() as c_int);
             receive(start, count, byte, from as c_int, tag.into(), self.handle, request)
         })

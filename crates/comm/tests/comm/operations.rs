@@ -18,6 +18,7 @@ fn every_operation_works_on_1_to_16_ranks() {
         for length in LENGTHS {
             blocking_messages(world, length);
             requests_match_by_tag(world, length);
+            requests_match_by_tag(&world.eager(), length / 20);
             scatter_and_gather(world, length);
             reductions(world, length);
         }

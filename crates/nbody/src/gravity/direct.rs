@@ -67,7 +67,7 @@ impl<'a, T: Traversal> Direct<'a, T> {
         let kernels = comm.agree(kernel::select(&settings, T::MUTUAL).ok_or_else(missing))?;
         let shape = *kernels[0].shape();
         Ok(Direct {
-            comm: comm.clone(),
+            comm: comm.eager(),
             team,
             settings,
             kernels,
