@@ -75,6 +75,8 @@ def test_what_h5py_wrote_is_read(anywhere):
     ("attributes", "cause"),
     [
         ({"NumFilesPerSnapshot": 4}, "one of 4 files"),
+        ({"NumPart_Total": [4, 6, 0, 0, 0, 0]}, "only a part"),
+        ({"UnitLength_in_cm": 1.0}, "but not all"),
         ({"Omega0": 0.3, "BoxSize": 100.0}, "cosmological"),
         ({"NumPart_ThisFile": [2, 4, 0, 0, 0, 0]}, "counts 4 bodies"),
         ({"MassTable": [0.0] * 6}, "PartType1 has no Masses"),
@@ -130,5 +132,7 @@ def test_a_g_of_one_that_is_evidently_wrong_is_refused(ringfield):
     ringfield.fails(run, 2, "virial ratio", "--units si makes it 0.50")
     ringfield(f"{run} --units si")
     ringfield(f"{run} --G 1")
+    Path("tracer.txt").write_text("1.989e30 0 0 0 0\n0 1.496e11 0 0 29780")
+    ringfield.fails("run tracer.txt --dt 1e3 --steps 1", 2, "--units si makes it 0.50")
     Path("at-rest.txt").write_text("1.989e30 0 0 0 0\n5.97e24 1.496e11 0 0 0")
     ringfield("run at-rest.txt --dt 1 --steps 1")

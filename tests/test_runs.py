@@ -68,6 +68,9 @@ def test_a_run_goes_on_from_a_snapshot_with_its_time_and_g(ringfield, cluster):
     ringfield(f"run {cluster} {SHORT} --G 1.5 --until 0.1 -o half")
     ringfield(f"run half/final.hdf5 {SHORT} --until 0.2 -o rest")
     assert Path("rest/final.hdf5").read_bytes() == Path("whole/final.hdf5").read_bytes()
+    unsoftened = ringfield("run half/final.hdf5 --dt 0.01 --steps 0")
+    assert "evolved with --softening 0.05" in unsoftened.stderr
+    ringfield.fails(f"run half/final.hdf5 {SHORT} --steps 0 --snapshot-every 1e-30", 2, "rounding")
     ringfield.fails(f"run rest/final.hdf5 {SHORT} --until 0.1", 2, "before the input's time")
 
 

@@ -52,4 +52,15 @@ impl Team {
             _ => tasks.for_each(work),
         }
     }
+
+    /// The same, but each thread takes one run of consecutive tasks. So in a loop over equal tasks,
+    /// a thread meets the same data each time.
+    pub fn for_each_run<T: Send>(&self, tasks: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
+        let Some(pool) = &self.pool else { return tasks.for_each(work) };
+        let mut tasks: Vec<Option<T>> = tasks.map(Some).collect();
+        let length = tasks.len().div_ceil(pool.current_num_threads()).max(1);
+        self.for_each(tasks.chunks_mut(length), |run| {
+            run.iter_mut().filter_map(Option::take).for_each(&work)
+        });
+    }
 }

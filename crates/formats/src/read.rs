@@ -10,6 +10,9 @@ use ringfield_nbody::{Bodies, Body, MAX_BODIES, System};
 
 use crate::{CHUNK, Metadata, gadget_hdf5, ids, table};
 
+/// A body's quantities, in the order of the eight-column table.
+pub(crate) const NAMES: [&str; 8] = ["id", "mass", "x", "y", "z", "vx", "vy", "vz"];
+
 /// The contents of a file.
 pub struct Input {
     /// The bodies, at the file's time or else at 0.
@@ -60,9 +63,12 @@ pub(crate) trait Reader {
 /// Refuses values that no body can have.
 #[inline]
 pub(crate) fn check(body: &Body) -> Result<(), String> {
-    const NAMES: [&str; 7] = ["mass", "x", "y", "z", "vx", "vy", "vz"];
     let Body { mass, position: [x, y, z], velocity: [vx, vy, vz], .. } = *body;
-    match [mass, x, y, z, vx, vy, vz].into_iter().zip(NAMES).find(|(value, _)| !value.is_finite()) {
+    match [mass, x, y, z, vx, vy, vz]
+        .into_iter()
+        .zip(&NAMES[1..])
+        .find(|(value, _)| !value.is_finite())
+    {
         Some((value, name)) => Err(format!("{name} is {value}, which is not a finite number")),
         None if mass < 0.0 => Err(format!("the mass is negative ({mass:?})")),
         None => Ok(()),

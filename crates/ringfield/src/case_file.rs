@@ -25,6 +25,13 @@ pub(crate) struct Problem {
     pub(crate) cause: String,
 }
 
+impl Problem {
+    /// The error for a value that came from the command line or from Rust.
+    pub(crate) fn into_error(self) -> Error {
+        Error::input(format!("--{} {}", self.key.replace('_', "-"), self.cause))
+    }
+}
+
 /// Reads `path` on rank 0, and parses and checks it on all. Collective.
 pub(crate) fn load<T: DeserializeOwned>(
     world: &Comm,

@@ -2,10 +2,14 @@
 
 use ringfield_comm::{Comm, Error, Operation, Result, Session};
 use ringfield_compute::{Simd, Team, process};
+use ringfield_formats::Remark;
 use strum::{Display, EnumString, VariantArray, VariantNames};
 
+use crate::Observer;
+use crate::case_file::Problem;
+
 /// The most threads on one rank.
-pub(crate) const MAX_THREADS: usize = 1024;
+const MAX_THREADS: usize = 1024;
 const SIMD_VARIABLE: &str = "RINGFIELD_SIMD";
 
 /// Where the arithmetic is done.
@@ -29,7 +33,7 @@ pub struct Machine {
     /// The MPI library, if there is one.
     pub library: Option<String>,
     /// Whether some rank has several threads, and more of them than cores.
-    pub is_overcommitted: bool,
+    is_overcommitted: bool,
 }
 
 impl Machine {
@@ -47,19 +51,42 @@ impl Machine {
         let quota = process::parallelism().min(allowed.len()) as f64 / allowed.len() as f64;
         let cores = ((world.claim_cores(&allowed) * quota) as usize).max(1);
         let threads = threads.unwrap_or(cores.min(MAX_THREADS));
-        let team = match threads {
-            1..=MAX_THREADS => Team::new(threads).map_err(|cause| {
-                Error::failure(format!("cannot start {threads} threads: {cause}"))
-            }),
-            _ => {
-                Err(Error::input(format!("threads must be from 1 to {MAX_THREADS}, not {threads}")))
-            }
-        };
+        let team = check_threads(Some(threads)).map_err(Problem::into_error).and_then(|()| {
+            Team::new(threads)
+                .map_err(|cause| Error::failure(format!("cannot start {threads} threads: {cause}")))
+        });
         let (team, own_simd) = world.agree(team.and_then(|team| Ok((team, chosen_simd()?))))?;
         // Kernels round differently and pack bodies differently, so all ranks use the narrowest.
         let simd = Simd::VARIANTS[world.all_reduce_value(own_simd as u64, Operation::Min) as usize];
         let is_overcommitted = world.first_rank_where(threads > cores).is_some();
         Ok(Machine { world: world.clone(), team, simd, library: None, is_overcommitted })
+    }
+
+    pub(crate) fn warn_if_overcommitted(&self, observer: &mut dyn Observer) {
+        if self.is_overcommitted {
+            let warning = "a rank has more threads than cores, which is slower. Lower --threads, or \
+                           have the launcher give each rank more (Open MPI: --map-by slot:pe=THREADS)";
+            observer.remark(Remark::Warning(warning.into()));
+        }
+    }
+}
+
+pub(crate) fn check_threads(threads: Option<usize>) -> Result<(), Problem> {
+    match threads.filter(|threads| !(1..=MAX_THREADS).contains(threads)) {
+        Some(threads) => Err(Problem {
+            key: "threads",
+            cause: format!("must be from 1 to {MAX_THREADS}, not {threads}"),
+        }),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn check_device(device: Option<Device>) -> Result<(), Problem> {
+    match device {
+        Some(Device::Gpu) => {
+            Err(Problem { key: "device", cause: "must be cpu: no solver runs on a GPU".into() })
+        }
+        _ => Ok(()),
     }
 }
 

@@ -13,6 +13,7 @@ const UNITS: [(&str, f64); 3] =
 const SWIFT_UNITS: [&str; 3] =
     ["Unit mass in cgs (U_M)", "Unit length in cgs (U_L)", "Unit time in cgs (U_t)"];
 const GRAVITATIONAL_CONSTANT: &str = "GravitationalConstant";
+const SOFTENING: &str = "PlummerSoftening";
 /// Where Gadget's versions and SWIFT keep their attributes.
 const GROUPS: [&str; 4] = ["Header", "Parameters", "Units", "Cosmology"];
 
@@ -41,6 +42,7 @@ pub(super) fn write(file: &H5File, contents: &Contents) -> Outcome {
         numbers.push(("Time_GYR", time * units.gigayears()));
     }
     numbers.extend(metadata.gravitational_constant.map(|value| (GRAVITATIONAL_CONSTANT, value)));
+    numbers.extend(metadata.softening.map(|value| (SOFTENING, value)));
     Ok(numbers.iter().try_for_each(|(name, value)| header.set_attr_numeric(name, value))?)
 }
 
@@ -63,26 +65,44 @@ pub(super) fn read(file: &H5File) -> Outcome<Header> {
     }
     let is_cosmological = match scalar("ComovingIntegrationOn")?.or(scalar("Cosmological run")?) {
         Some(flag) => flag != 0.0,
-        None => scalar("Omega0")?.unwrap_or(0.0) > 0.0 && scalar("BoxSize")?.unwrap_or(0.0) > 0.0,
+        None => {
+            scalar("Omega0")?.or(scalar("Redshift")?).unwrap_or(0.0) > 0.0
+                && scalar("BoxSize")?.unwrap_or(0.0) > 0.0
+        }
     };
     if is_cosmological {
         return Err("it is a cosmological snapshot, and Ringfield evolves isolated systems".into());
     }
 
-    let [gadget, swift] = [UNITS.map(|(name, _)| name), SWIFT_UNITS]
-        .map(|[a, b, c]| Outcome::Ok(scalar(a)?.zip(scalar(b)?).zip(scalar(c)?)));
+    let triple = |[a, b, c]: [&str; 3]| match (scalar(a)?, scalar(b)?, scalar(c)?) {
+        (Some(mass), Some(length), Some(third)) => Outcome::Ok(Some(((mass, length), third))),
+        (None, None, None) => Ok(None),
+        _ => Err(format!("it has some of {a}, {b} and {c}, but not all").into()),
+    };
+    let [gadget, swift] = [UNITS.map(|(name, _)| name), SWIFT_UNITS].map(triple);
     let in_cgs = gadget?.or(swift?.map(|((mass, length), time)| ((mass, length), length / time)));
     let units = in_cgs.map(|((mass, length), velocity)| {
         Units::new(mass * UNITS[0].1, length * UNITS[1].1, velocity * UNITS[2].1)
             .ok_or("its units are not all positive numbers")
     });
-    let gravitational_constant =
-        scalar(GRAVITATIONAL_CONSTANT)?.filter(|g| g.is_normal() && *g > 0.0);
+    let positive = |name: &str| match scalar(name)? {
+        Some(value) if !(value.is_normal() && value > 0.0) => {
+            Err(format!("its {name} is {value:?}").into())
+        }
+        value => Outcome::Ok(value),
+    };
+    let (gravitational_constant, softening) =
+        (positive(GRAVITATIONAL_CONSTANT)?, positive(SOFTENING)?);
     let time = Some(scalar("Time")?.unwrap_or(0.0)).filter(|time| time.is_finite());
     let counts = numbers(&header, "NumPart_ThisFile")?;
+    if let (Some(here), Some(all)) = (&counts, numbers(&header, "NumPart_Total")?)
+        && all.iter().sum::<f64>() > here.iter().sum()
+    {
+        return Err("its NumPart_Total shows that it is only a part of a snapshot".into());
+    }
     Ok(Header {
         time: time.ok_or("its Time is not a finite number")?,
-        metadata: Metadata { units: units.transpose()?, gravitational_constant },
+        metadata: Metadata { units: units.transpose()?, gravitational_constant, softening },
         masses: numbers(&header, "MassTable")?.unwrap_or_default(),
         counts: counts.map(|counts| counts.into_iter().map(|count| count as u64).collect()),
     })

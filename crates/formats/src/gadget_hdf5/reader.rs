@@ -142,7 +142,13 @@ impl Part {
     fn rows<T: ReadNumeric>(&self, dataset: &H5Dataset, count: usize) -> Outcome<Vec<T>> {
         let (starts, counts, rank) = ([self.next_row, 0], [count as u64, 3], dataset.ndims()?);
         let rows = dataset.read_numeric_slice_as(&starts[..rank], &counts[..rank]);
-        Ok(rows.map_err(|cause| format!("cannot read {}: {cause}", dataset.name()))?)
+        Ok(rows.map_err(|cause| {
+            format!(
+                "cannot read {} as {}: {cause}",
+                dataset.name(),
+                if dataset.name().ends_with(IDS) { "integers" } else { "floating-point numbers" }
+            )
+        })?)
     }
 
     fn place(&self, row: u64) -> String {

@@ -3,9 +3,8 @@
 use ringfield_nbody::units::{Dimension, Units};
 
 use super::fields::Separator;
+pub(super) use crate::read::NAMES;
 
-/// The quantities, in the order of the eight-column table. Each column holds one, or none.
-pub(super) const NAMES: [&str; 8] = ["id", "mass", "x", "y", "z", "vx", "vy", "vz"];
 pub(super) const ID: usize = 0;
 const MASS: usize = 1;
 const Z: usize = 4;
@@ -57,16 +56,21 @@ pub(super) struct Column {
 impl Header {
     pub(super) fn parse(text: &str, line: usize, separator: Separator) -> Header {
         let mut labels: Vec<String> = Vec::new();
+        // As in `# columns: mass x y`.
+        let is_label = |label: &str| label.trim().chars().all(char::is_alphabetic);
+        let text = text
+            .split_once(':')
+            .filter(|(label, _)| is_label(label))
+            .map_or(text, |(_, rest)| rest);
         for field in separator.split(text) {
+            // In `vx (km / s)` the unit is no column of its own.
+            let is_open = |label: &str| label.contains(['[', '(']) && !label.contains([']', ')']);
             match labels.last_mut() {
-                // In `x (pc)` the unit is no column of its own.
-                Some(label) if field.starts_with(['[', '(']) => label.push_str(field),
+                Some(label) if field.starts_with(['[', '(']) || is_open(label) => {
+                    label.push_str(field)
+                }
                 _ => labels.push(field.into()),
             }
-        }
-        // As in `# columns: mass x y`.
-        if labels.first().is_some_and(|label| label.ends_with(':')) {
-            labels.remove(0);
         }
         while labels.last().is_some_and(String::is_empty) {
             labels.pop();
@@ -95,6 +99,10 @@ impl Header {
         unused.map(|column| format!("{:?}", column.label)).collect()
     }
 
+    pub(super) fn has_units(&self) -> bool {
+        self.columns.iter().any(|column| column.quantity.is_some() && column.unit.is_some())
+    }
+
     pub(super) fn is_mclusters(&self) -> bool {
         self.columns.iter().any(|column| column.label.eq_ignore_ascii_case("Mass_[Msun]"))
     }
@@ -109,7 +117,7 @@ impl Header {
             let unknown = if unused.is_empty() { "none".into() } else { unused.join(", ") };
             return Err(format!(
                 "the header has no column for {missing} (names not known: {unknown}). Name the \
-                 columns {}; if this line is a title, start it with #",
+                 columns {}. If this line is a title, reword it or start it with #",
                 NAMES.join(", ")
             ));
         }
@@ -161,7 +169,7 @@ impl Column {
     }
 }
 
-fn quantity(name: &str) -> Option<usize> {
+pub(super) fn quantity(name: &str) -> Option<usize> {
     let name: String = name.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
     (0..NAMES.len()).find(|&index| NAMES[index] == name || ALIASES[index].contains(&name.as_str()))
 }

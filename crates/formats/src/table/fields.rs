@@ -1,8 +1,5 @@
 //! Cutting a line into fields, and fields into numbers.
 
-/// What spreadsheets put in a cell that they could not compute. These start no comment.
-const CELL_ERRORS: [&str; 6] = ["#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?"];
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Separator {
     Comma,
@@ -37,14 +34,20 @@ impl Separator {
         }
     }
 
+    /// The number of fields in `line`, without any empty ones at its end.
+    pub(super) fn width(self, line: &str) -> usize {
+        let filled = self.split(line).enumerate().filter(|(_, field)| !field.is_empty());
+        filled.last().map_or(0, |(index, _)| index + 1)
+    }
+
     /// The fields of `line` up to any comment, without their quotes and padding.
     #[inline]
     pub(super) fn split(self, line: &str) -> impl Iterator<Item = &str> {
         let runs_count_once = matches!(self, Separator::Blanks | Separator::Tabs);
-        let mut rest = Some(line);
+        let mut rest = Some(without_trailing_comment(line));
         std::iter::from_fn(move || {
             let text = rest?.trim_ascii_start();
-            if is_comment(text) || runs_count_once && text.is_empty() {
+            if runs_count_once && text.is_empty() {
                 return None;
             }
             let quoted =
@@ -62,8 +65,35 @@ impl Separator {
 }
 
 #[inline]
+fn without_trailing_comment(line: &str) -> &str {
+    let mut marks = memchr::memchr_iter(b'#', line.as_bytes());
+    let mark = marks.find(|&at| at > 0 && line.as_bytes()[at - 1].is_ascii_whitespace());
+    mark.map_or(line, |at| &line[..at])
+}
+
+/// Whether `text` starts with `#`, and is not a spreadsheet's row whose first cell does, as `#N/A`.
+#[inline]
 pub(super) fn is_comment(text: &str) -> bool {
-    text.starts_with('#') && !CELL_ERRORS.iter().any(|error| text.starts_with(error))
+    let Some(rest) = text.strip_prefix('#') else { return false };
+    let cells: Vec<&str> = rest.split([',', ';', '\t']).map(str::trim).collect();
+    cells.len() < 5
+        || cells[0].is_empty()
+        || is_number(cells[0])
+        || !cells[1..].iter().all(|cell| is_number(cell))
+}
+
+pub(super) fn starts_like_number(field: &str) -> bool {
+    field.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// Whether `line` is meant as a row, even a damaged one, and not as a title.
+pub(super) fn is_row(line: &str) -> bool {
+    let line = line.replace('\u{a0}', " ");
+    let fields: Vec<_> =
+        Separator::of(&line).split(&line).filter(|field| !field.is_empty()).collect();
+    let numbers =
+        fields.iter().filter(|field| is_number(field) || starts_like_number(field)).count();
+    2 * numbers > fields.len() || numbers >= 5
 }
 
 /// Whether `line` holds nothing but separators and a comment.

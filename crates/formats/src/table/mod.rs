@@ -2,6 +2,7 @@
 
 mod columns;
 mod fields;
+mod headings;
 mod lines;
 mod reader;
 mod rows;

@@ -6,11 +6,15 @@ use std::path::{Path, PathBuf};
 use ringfield_comm::{Error, Result};
 use ringfield_nbody::Bodies;
 
-use super::columns::{self, Header};
-use super::fields::{Separator, is_blank, is_comment, is_number};
+use super::columns::NAMES;
+use super::fields::{Separator, is_blank, is_comment, is_row};
+use super::headings::{Columns, Heading, find_columns};
 use super::lines::Lines;
 use super::rows::RowParser;
 use crate::read::{self, Description, Remark};
+
+/// Only this many lines above the first row can be its header.
+const MAX_HEADINGS: usize = 100;
 
 pub(crate) struct Reader {
     path: PathBuf,
@@ -19,19 +23,6 @@ pub(crate) struct Reader {
     holds_row: bool,
     rows: RowParser,
     description: Description,
-}
-
-/// A line above the first row.
-struct Heading {
-    line: usize,
-    text: String,
-    is_comment: bool,
-}
-
-impl Heading {
-    fn as_header(&self) -> Header {
-        Header::parse(&self.text, self.line, Separator::of(&self.text))
-    }
 }
 
 impl Reader {
@@ -44,7 +35,7 @@ impl Reader {
             description: Description::default(),
         };
         let headings = reader.skip_to_first_row()?;
-        reader.find_columns(headings)?;
+        reader.settle_columns(&headings)?;
         Ok(reader)
     }
 
@@ -56,102 +47,90 @@ impl Reader {
         self.lines.advance().map_err(|cause| self.error(self.lines.number(), cause))
     }
 
-    /// Returns the heading with the most known names, and the last that is no comment.
-    fn skip_to_first_row(&mut self) -> Result<[Option<Heading>; 2]> {
-        let (mut best, mut last, mut most_names) = (None, None, 2);
+    fn remark(&mut self, kind: fn(String) -> Remark, line: usize, text: String) {
+        self.description.remarks.push(kind(self.error(line, text).to_string()));
+    }
+
+    fn skip_to_first_row(&mut self) -> Result<Vec<Heading>> {
+        let mut headings: Vec<Heading> = Vec::new();
         let mut rows_must_follow = false;
         while self.advance()? {
             let line = String::from_utf8_lossy(self.lines.current());
-            let (text, is_comment) =
-                (line.trim().trim_start_matches(['#', '%', '!']), is_comment(line.trim()));
-            if !is_blank(&line) && (rows_must_follow || is_mostly_numbers(&line)) {
+            let text = line.trim().trim_start_matches(['#', '%', '!']);
+            if !is_blank(&line) && (rows_must_follow || is_row(&line)) {
                 self.holds_row = true;
                 break;
-            } else if is_blank(text) {
-                continue;
-            }
-            let heading = Heading { line: self.lines.number(), text: text.into(), is_comment };
-            let header = heading.as_header();
-            if header.known_names() >= most_names {
-                rows_must_follow = header.missing().is_empty();
-                (most_names, best) = (header.known_names(), Some(heading));
-            } else if !is_comment {
-                last = Some(heading);
+            } else if !is_blank(text) {
+                let is_comment = is_comment(line.trim());
+                let heading = Heading { line: self.lines.number(), text: text.into(), is_comment };
+                rows_must_follow |= heading.is_surely_header();
+                headings.drain(..headings.len().saturating_sub(MAX_HEADINGS - 1));
+                headings.push(heading);
             }
         }
-        Ok([best, last])
+        Ok(headings)
     }
 
-    fn find_columns(&mut self, [best, last]: [Option<Heading>; 2]) -> Result<()> {
-        let row = String::from_utf8_lossy(self.lines.current()).into_owned();
-        let width = |separator: Separator| {
-            let filled = separator.split(&row).enumerate().filter(|(_, field)| !field.is_empty());
-            filled.last().map_or(0, |(index, _)| index + 1)
-        };
-        let mut separator = Separator::of(&row);
-        let describes_rows = |heading: &Heading| {
-            let header = heading.as_header();
-            let fits = self.holds_row && header.columns.len() == width(separator);
-            // Text that is not marked as a comment, with a word for each column, is meant as a header.
-            let is_meant = !heading.is_comment || 2 * header.known_names() > header.columns.len();
-            header.missing().is_empty() || fits && is_meant
-        };
-        let heading = [best, last].into_iter().flatten().find(describes_rows);
-
-        let quantities = if let Some(heading) = heading {
-            let mut header = heading.as_header();
-            let by_tabs = Header::parse(&heading.text, heading.line, Separator::Tabs);
-            if by_tabs.missing().is_empty() && by_tabs.columns.len() == width(Separator::Tabs) {
-                (header, separator) = (by_tabs, Separator::Tabs);
+    fn settle_columns(&mut self, headings: &[Heading]) -> Result<()> {
+        let (line, row) =
+            (self.lines.number(), String::from_utf8_lossy(self.lines.current()).into_owned());
+        let columns = find_columns(headings, self.holds_row.then_some((line, &row)));
+        self.rows = match columns.map_err(|(line, cause)| self.error(line, cause))? {
+            None => {
+                return Err(
+                    Error::input("it has no rows of numbers, so no bodies").at(self.path.display())
+                );
             }
-            self.adopt(&header)?;
-            header.columns.iter().map(|column| column.quantity).collect()
-        } else if !self.holds_row {
-            return Err(
-                Error::input("it has no rows of numbers, so no bodies").at(self.path.display())
-            );
-        } else if let Some(quantities) = columns::by_count(width(separator)) {
-            quantities.iter().copied().map(Some).collect()
-        } else {
-            let cause = format!(
-                "the row has {} columns, but a table without a header has 5 (mass x y vx vy), 7 \
-                 (mass x y z vx vy vz) or 8 (id first). If this line is a title, start it with #",
-                width(separator)
-            );
-            return Err(self.error(self.lines.number(), cause));
+            Some(Columns::Counted(quantities)) => {
+                let names: Vec<_> = quantities.iter().map(|&quantity| NAMES[quantity]).collect();
+                self.remark(
+                    Remark::Note,
+                    line,
+                    format!("with no header, the columns are {}", names.join(" ")),
+                );
+                for title in headings.iter().filter(|heading| heading.starts_with_number()) {
+                    self.remark(
+                        Remark::Warning,
+                        title.line,
+                        "taken as a title, not as a body".into(),
+                    );
+                }
+                RowParser::new(Separator::of(&row), quantities.iter().copied().map(Some).collect())
+            }
+            Some(Columns::Named(header, separator)) => {
+                let units = header.validate().map_err(|cause| self.error(header.line, cause))?;
+                self.description.metadata.units = units;
+                self.description.has_mcluster_header = header.is_mclusters();
+                if !header.unused().is_empty() {
+                    let unused = header.unused().join(", ");
+                    self.remark(
+                        Remark::Warning,
+                        header.line,
+                        format!("these columns are not used: {unused}"),
+                    );
+                }
+                RowParser::new(
+                    separator,
+                    header.columns.iter().map(|column| column.quantity).collect(),
+                )
+            }
         };
-        self.rows = RowParser::new(separator, quantities);
         Ok(())
     }
-
-    fn adopt(&mut self, header: &Header) -> Result<()> {
-        let units = header.validate().map_err(|cause| self.error(header.line, cause))?;
-        self.description.metadata.units = units;
-        self.description.has_mcluster_header = header.is_mclusters();
-        if !header.unused().is_empty() {
-            let cause = format!("these columns are not used: {}", header.unused().join(", "));
-            self.description
-                .remarks
-                .push(Remark::Warning(self.error(header.line, cause).to_string()));
-        }
-        Ok(())
-    }
-}
-
-fn is_mostly_numbers(line: &str) -> bool {
-    let fields = Separator::of(line).split(line).filter(|field| !field.is_empty());
-    fields.map(|field| if is_number(field) { 1 } else { -1 }).sum::<i32>() > 0
 }
 
 impl read::Reader for Reader {
     fn read(&mut self, limit: usize, bodies: &mut Bodies) -> Result<()> {
         let end = bodies.len() + limit;
-        while bodies.len() < end && (std::mem::take(&mut self.holds_row) || self.advance()?) {
+        while bodies.len() < end {
+            if !std::mem::take(&mut self.holds_row) && !self.advance()? {
+                return self.rows.finish().map_err(|(line, cause)| self.error(line, cause));
+            }
             let bytes = self.lines.current();
             let line =
                 str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
             if !is_blank(&line) {
-                let body = self.rows.parse(&line);
+                let body = self.rows.parse(&line, self.lines.number());
                 bodies.push(body.map_err(|cause| self.error(self.lines.number(), cause))?);
             }
         }

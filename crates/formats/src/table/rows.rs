@@ -17,6 +17,10 @@ pub(super) struct RowParser {
     pub(super) has_ids: bool,
     /// Whether a decimal point, and a decimal comma, have been seen.
     marks: [bool; 2],
+    /// The first number like `2,500` and its line, while nothing has shown the comma to be decimal.
+    doubtful: Option<(usize, String)>,
+    has_decimal_commas: bool,
+    line: usize,
 }
 
 impl RowParser {
@@ -26,10 +30,14 @@ impl RowParser {
             has_ids: quantities.contains(&Some(ID)),
             quantities,
             marks: [false; 2],
+            doubtful: None,
+            has_decimal_commas: false,
+            line: 0,
         }
     }
 
-    pub(super) fn parse(&mut self, line: &str) -> Result<Body, String> {
+    pub(super) fn parse(&mut self, line: &str, number: usize) -> Result<Body, String> {
+        self.line = number;
         let (mut fields, mut count) = ([None; NAMES.len()], 0);
         for (index, field) in self.separator.split(line).enumerate() {
             if let Some(&Some(quantity)) = self.quantities.get(index) {
@@ -65,7 +73,7 @@ impl RowParser {
             Ok(value) => value,
             Err(_) if field.is_empty() => return Err(format!("{name} is empty")),
             Err(_) => {
-                self.marks[1] |= field.contains(',');
+                self.note_comma(field);
                 number(field)
                     .ok_or_else(|| format!("{name} is {field:?}, which is not a number"))?
             }
@@ -78,6 +86,30 @@ impl RowParser {
             ));
         }
         Ok(value)
+    }
+
+    fn note_comma(&mut self, field: &str) {
+        let Some((whole, fraction)) = field.trim_start_matches(['-', '+']).split_once(',') else {
+            return;
+        };
+        self.marks[1] = true;
+        let may_group =
+            (1..=3).contains(&whole.len()) && !whole.starts_with('0') && fraction.len() == 3;
+        self.has_decimal_commas |= !may_group;
+        self.doubtful.get_or_insert_with(|| (self.line, field.into()));
+    }
+
+    /// Call it after the last row. An error comes with its line.
+    pub(super) fn finish(&self) -> Result<(), (usize, String)> {
+        match self.doubtful.as_ref().filter(|_| !self.has_decimal_commas) {
+            Some((line, field)) => Err((
+                *line,
+                format!(
+                    "the comma in {field:?} may be a decimal mark or a thousands separator. Write the numbers with points"
+                ),
+            )),
+            None => Ok(()),
+        }
     }
 
     fn id(&mut self, field: &str) -> Result<u64, String> {

@@ -24,6 +24,10 @@ fn expected() -> [Body; 2] {
 fn tables_as_people_save_them_give_the_same_bodies() {
     let tables = [
         "0.5 1 2 3 4 5 6\n1.5 -1 0.25 0 0 0 1e-3",
+        "# The columns are mass x y z vx vy vz\n0.5,1,2,3,4,5,6 # first, body\n1.5,-1,0.25,0,0,0,1e-3",
+        "# from x y z vx vy vz mass\nmass x y z vx vy vz\n0.5 1 2 3 4 5 6\n1.5 -1 0.25 0 0 0 1e-3",
+        "X pos\tY pos\tZ pos\tX vel\tY vel\tZ vel\tMass\n1\t2\t3\t4\t5\t6\t0.5\n-1\t0.25\t0\t0\t0\t1e-3\t1.5",
+        "# columns: x, y, z, vx, vy, vz, mass\n1 2 3 4 5 6 0.5\n-1 0.25 0 0 0 1e-3 1.5",
         "-1 0.5 1 2 3 4 5 6\n-1 1.5 -1 0.25 0 0 0 1e-3\n\n",
         "0.0e0 0.5 1 2 3 4 5 6\n1.000e+00 1.5 -1 0.25 0 0 0 1e-3\n",
         "\u{feff}ID,Mass,X,Y,Z,VX,VY,VZ\r\n0,0.5,1,2,3,4,5,6\r\n,,,,,,,\r\n1,1.5,-1,0.25,0,0,0,1E-3\r\n",
@@ -66,7 +70,7 @@ fn ids_are_kept_only_where_they_are_unique() {
 fn headers_give_units() {
     for header in [
         "#Mass_[Msun]\tx_[pc]\t\ty_[pc]\tz_[pc]\tvx_[km/s]\tvy_[km/s]\tvz_[km/s]",
-        "M (MSUN) X (PC) Y (PC) Z (PC) VX (KM/S) VY (KM/S) VZ (KM/S)",
+        "M (MSUN) X (PC) Y (PC) Z (PC) VX (KM / S) VY (KM/S) VZ (KM/S)",
         "mass_msun x_pc y_pc z_pc vx_kms vy_km_s vz_kms",
     ] {
         let input = parse(format!("{header}\n1 2 3 4 5 6 7")).unwrap();
@@ -91,7 +95,7 @@ fn a_bad_table_is_refused_with_its_line_and_cause() {
         ("1 2 3 4 5\r\n-1 2 3 4 5", "line 2: the mass is negative"),
         ("1 2 3 4 5 6 7\n1 2 3 4 5", "line 2: the row is too short"),
         ("1 2 3 4 5\n1 2 3 4 5 6", "line 2: the row is too long"),
-        ("1 2 3 4 5 6", "line 1: the row has 6 columns"),
+        ("1 2 3 4 5 6", "line 1: a table without a header has 5 columns"),
         ("1 2 x 4 5\n1 2 3 4 5", "line 1: y is \"x\""),
         ("1,2,3,4,5\n1,,3,4,5", "line 2: x is empty"),
         ("1,2,3,4,5\n#N/A,2,3,4,5", "line 2: mass is \"#N/A\""),
@@ -101,7 +105,19 @@ fn a_bad_table_is_refused_with_its_line_and_cause() {
         ("mass,x,y,zz,vx,vy,vzz\n1,2,3,4,5,6,7", "line 1: the header has no column for z"),
         ("a,b,c,d,e\n1,2,3,4,5", "line 1: the header has no column for mass"),
         ("# x y z vx vy vz weight\n1 2 3 4 5 6 7", "line 1: the header has no column for mass"),
-        ("# x y z vx vy vz mass\n1 2 3 4 5", "line 2: the row is too short"),
+        ("# x y z vx vy vz mass\n1 2 3 4 5", "line 1: this line seems to name columns"),
+        ("# x y z vx vy vz weight in kg\n1 2 3 4 5 6 7", "line 1: this line seems to name columns"),
+        ("# x y z, vx vy vz, mass\n1 2 3 4 5 6 7", "line 1: this line seems to name columns"),
+        (
+            "# 1:x 2:y 3:z 4:vx 5:vy 6:vz 7:mass\n1 2 3 4 5 6 7",
+            "line 1: this line seems to name columns",
+        ),
+        ("x y z vx vy vz\n1 2 3 4 5 6 7", "line 1: this line seems to name columns"),
+        ("# id ax ay az potential\n0 2 3 4 5", "line 1: the header has no column for mass"),
+        ("1.0-2.0-3.0 4.0-5.0-6.0 7.0\n1 2 3 4 5 6 7", "line 1: a table without a header"),
+        ("1\t2\t\t4\t5\t6\t7\t8", "line 1: a column is empty"),
+        ("m,x,y,vx,vy\n\"2,500\",1,0,0,0", "line 2: the comma in \"2,500\" may be"),
+        ("1,2,3,4,5\n#NV,2,3,4,5", "line 2: mass is \"#NV\""),
         ("m,mass,x,y,vx,vy\n1,1,2,3,4,5", "line 1: two columns hold mass"),
         ("m[kg] x[pc] y[au] vx[m/s] vy[m/s]\n1 2 3 4 5", "must have the same unit"),
         ("m[stone] x y vx vy\n1 2 3 4 5", "\"stone\" in \"m[stone]\" is not a known unit of mass"),

@@ -6,7 +6,7 @@ use super::direct::{Job, Traversal};
 use super::home::Home;
 
 /// The most bodies that are taken one pair at a time. They are within one block, so on one rank.
-pub(super) const MAX_BODIES: usize = 9;
+pub(super) const AT_MOST: usize = 9;
 
 pub(super) struct Few;
 
@@ -21,7 +21,7 @@ impl Traversal for Few {
     #[inline]
     fn traverse(&mut self, Job { scale, .. }: Job, home: Home) {
         let Home { masses, positions, accelerations, potentials, .. } = home;
-        let mut sums = [[0.0; 4]; MAX_BODIES];
+        let mut sums = [[0.0; 4]; AT_MOST];
         for (i, position) in positions.iter().enumerate() {
             let mut own = sums[i];
             for j in i + 1..positions.len() {

@@ -55,7 +55,7 @@ pub fn solver<'a>(
     settings: Settings,
 ) -> Result<Box<dyn Gravity + 'a>> {
     Ok(match settings.solver {
-        Solver::Ring | Solver::Allgather if system.total() <= few::MAX_BODIES => {
+        Solver::Ring | Solver::Allgather if system.total() <= few::AT_MOST => {
             Box::new(Direct::<few::Few>::new(system, team, settings)?)
         }
         Solver::Ring => Box::new(Direct::<ring::Ring>::new(system, team, settings)?),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ringfield_comm::{Comm, Error, Layout, Result};
+use ringfield_comm::{Comm, Layout, Result};
 use ringfield_nbody::gravity::{Precision, Settings, Solver};
 use ringfield_nbody::units::UnitSystem;
 use serde::Deserialize;
@@ -10,7 +10,7 @@ use strum::{EnumString, VariantNames};
 
 use crate::Device;
 use crate::case_file::{self, Problem, named};
-use crate::machine::MAX_THREADS;
+use crate::machine::{check_device, check_threads};
 
 /// How to move the bodies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantNames)]
@@ -116,9 +116,7 @@ impl Case {
 
     /// Refuses a value that is wrong whatever the bodies are, and calls it by its option.
     pub fn validate(&self) -> Result<()> {
-        self.check().map_err(|Problem { key, cause }| {
-            Error::input(format!("--{} {cause}", key.replace('_', "-")))
-        })
+        self.check().map_err(Problem::into_error)
     }
 
     fn check(&self) -> Result<(), Problem> {
@@ -138,15 +136,12 @@ impl Case {
         }
         require("until", self.until, "a finite number", |_| true)?;
         require("softening", self.softening, "0 or a number above it", |value| value >= 0.0)?;
-        let (key, cause) = if self.until.is_some() && self.steps.is_some() {
-            ("steps", "and until both end the run: give one of them".into())
-        } else if let Some(threads) = self.threads.filter(|n| !(1..=MAX_THREADS).contains(n)) {
-            ("threads", format!("must be from 1 to {MAX_THREADS}, not {threads}"))
-        } else if self.device == Some(Device::Gpu) {
-            ("device", "must be cpu: no solver runs on a GPU".into())
-        } else {
-            return Ok(());
-        };
-        Err(Problem { key, cause })
+        if self.until.is_some() && self.steps.is_some() {
+            return Err(Problem {
+                key: "steps",
+                cause: "and until both end the run: give one of them".into(),
+            });
+        }
+        check_threads(self.threads).and(check_device(self.device))
     }
 }

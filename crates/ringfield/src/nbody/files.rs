@@ -60,6 +60,7 @@ pub fn convert(
     let has_types =
         world.first_rank_where(system.bodies.kinds.iter().any(|&kind| kind != 1)).is_some();
     let losses = [
+        (is_table && metadata.softening.is_some(), "the softening"),
         (is_table && system.time != 0.0, "the time"),
         (is_table && has_types, "the particle types"),
         (is_table && metadata.gravitational_constant.is_some_and(|g| g != 1.0), "G"),

@@ -45,7 +45,11 @@ pub fn forces(
     drop(gravity);
     let totals =
         Breakdown::check(&system, &field).and_then(|()| Diagnostics::measure(&system, &field));
-    setup.check_units(&totals.map_err(|breakdown| setup.bad_input(breakdown))?, observer)?;
+    setup.check_units(
+        (&system, &field),
+        &totals.map_err(|breakdown| setup.bad_input(breakdown))?,
+        observer,
+    )?;
 
     stopwatch.io(|| write_field(&system, &field, setup.units.0, output, format))?;
     Ok(Forces { system, field, settings, usage: stopwatch.usage(machine) })

@@ -108,7 +108,7 @@ impl Job<'_> {
                 Ok((Diagnostics::measure(integrator.system(), integrator.field())?, integrator))
             });
         let (initial, mut integrator) = started.map_err(|breakdown| setup.bad_input(breakdown))?;
-        setup.check_units(&initial, observer)?;
+        setup.check_units((integrator.system(), integrator.field()), &initial, observer)?;
 
         // Only now is the input known to be good, and an earlier run worth replacing.
         let create =

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use ringfield_comm::{Comm, Error, Layout, Result};
 use ringfield_formats::{self as formats, Input, Remark};
-use ringfield_nbody::gravity::Settings;
-use ringfield_nbody::{Breakdown, Cause, Diagnostics};
+use ringfield_nbody::gravity::{Field, Settings};
+use ringfield_nbody::{Breakdown, Cause, Diagnostics, System};
 
 use super::Case;
 use super::unit_choice::UnitChoice;
@@ -47,13 +47,15 @@ impl<'a> Setup<'a> {
         path: Option<&'a Path>,
         observer: &mut dyn Observer,
     ) -> Result<Setup<'a>> {
-        if machine.is_overcommitted {
-            let warning = "a rank has more threads than cores, which is slower. Lower --threads, or \
-                           have the launcher give each rank more (Open MPI: --map-by slot:pe=THREADS)";
-            observer.remark(Remark::Warning(warning.into()));
-        }
+        machine.warn_if_overcommitted(observer);
         let units = UnitChoice::settle(input, case.units, case.gravitational_constant);
-        let units = units.map_err(|error| blame(path, error))?;
+        let mut units = units.map_err(|error| blame(path, error))?;
+        if let (Some(earlier), None) = (units.0.softening, case.softening) {
+            let warning =
+                format!("it was evolved with --softening {earlier:?}, but this job has none");
+            observer.remark(Remark::Warning(blame(path, Error::input(warning)).to_string()));
+        }
+        units.0.softening = case.softening.filter(|softening| softening.is_normal());
         let settings = Settings {
             solver: case.gravity.unwrap_or_default(),
             precision: case.precision.unwrap_or_default(),
@@ -84,16 +86,27 @@ impl<'a> Setup<'a> {
     /// Refuses, or warns of, a G that does not suit the bodies.
     pub(super) fn check_units(
         &self,
+        (system, field): (&System, &Field),
         initial: &Diagnostics,
         observer: &mut dyn Observer,
     ) -> Result<()> {
-        let warning =
-            self.units.check_default(initial.virial_ratio()).map_err(|e| blame(self.path, e))?;
+        let warning = self
+            .units
+            .check_default(initial.virial_ratio().or_else(|| test_body_ratio(system, field)))
+            .map_err(|e| blame(self.path, e))?;
         if let Some(warning) = warning {
             observer.remark(Remark::Warning(blame(self.path, Error::input(warning)).to_string()));
         }
         Ok(())
     }
+}
+
+/// Stands in for the virial ratio where only one body has mass: ½ for circular orbits. Collective.
+fn test_body_ratio(system: &System, field: &Field) -> Option<f64> {
+    let squares = system.bodies.velocities.as_flattened().iter().map(|v| 0.5 * v * v);
+    let [kinetic, potential] =
+        system.comm.total([squares.collect(), field.potentials.iter().copied().collect()]);
+    (potential < 0.0).then(|| kinetic / -potential)
 }
 
 fn blame(path: Option<&Path>, error: Error) -> Error {

@@ -118,6 +118,14 @@ impl Timetable {
             );
             return Err(Error::input(cause));
         }
+        let latest = start.abs().max(until.abs());
+        let mut intervals =
+            [Some(dt), case.snapshot_every, case.diagnostics_every].into_iter().flatten();
+        if let Some(short) = intervals.find(|interval| latest + 0.25 * interval == latest) {
+            return Err(Error::input(format!(
+                "an interval of {short:?} is lost in the rounding of the time {latest:?}"
+            )));
+        }
         let n = bodies as f64;
         let affordable = |cost: f64| DEFAULT_SHARE * steps * cost::step(n) / cost;
         let interval = |option: &str, every: Option<f64>, most_intervals: f64| match every {

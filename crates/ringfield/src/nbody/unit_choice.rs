@@ -57,7 +57,7 @@ impl UnitChoice {
             Some(named) => (named == UnitSystem::NBody).then_some(1.0),
             None => file.gravitational_constant,
         });
-        Ok(UnitChoice(Metadata { units, gravitational_constant }))
+        Ok(UnitChoice(Metadata { units, gravitational_constant, softening: file.softening }))
     }
 
     pub(super) fn gravitational_constant(self) -> f64 {
@@ -69,7 +69,10 @@ impl UnitChoice {
     /// warning where it is merely odd.
     pub(super) fn check_default(self, virial_ratio: Option<f64>) -> Result<Option<String>> {
         let is_odd = |ratio: &f64| {
-            self.0 == Metadata::default() && *ratio > 0.0 && !BELIEVABLE.contains(ratio)
+            self.0.units.is_none()
+                && self.0.gravitational_constant.is_none()
+                && *ratio > 0.0
+                && !BELIEVABLE.contains(ratio)
         };
         let Some(ratio) = virial_ratio.filter(is_odd) else { return Ok(None) };
         let doubt =
