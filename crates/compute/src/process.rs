@@ -1,6 +1,8 @@
 //! What the operating system grants this process: cores and memory.
 
+use std::fs::read_to_string;
 use std::num::NonZero;
+use std::path::Path;
 use std::thread::available_parallelism;
 
 /// The number of threads that can run at once, container quotas included.
@@ -20,8 +22,38 @@ pub fn allowed_cores() -> Vec<usize> {
 /// The most memory that this process has had resident, in bytes. Only Linux tells.
 pub fn peak_memory() -> Option<u64> {
     // `getrusage` will not do: its figure starts at that of the program that launched this one.
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    kilobytes("/proc/self/status", "VmHWM:")
+}
+
+/// The bytes that this node's ranks can still take together, within their control group's limit.
+/// Only Linux tells.
+pub fn available_memory() -> Option<u64> {
+    let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let paths = groups.lines().filter_map(|line| line.rsplit(':').next());
+    let limits = paths.flat_map(|path| Path::new(path).ancestors()).flat_map(|group| {
+        let group = group.display();
+        [
+            format!("/sys/fs/cgroup{group}/memory.max"),
+            format!("/sys/fs/cgroup/memory{group}/memory.limit_in_bytes"),
+        ]
+    });
+    let limits = limits.filter_map(|file| read_to_string(file).ok()?.trim().parse().ok());
+    limits.chain(kilobytes("/proc/meminfo", "MemAvailable:")).min()
+}
+
+/// The bytes that this process may still map, where `ulimit -v` limits them.
+pub fn address_space_left() -> Option<u64> {
+    #[cfg(target_os = "linux")]
+    if let Some(limit) = rustix::process::getrlimit(rustix::process::Resource::As).current {
+        return Some(limit.saturating_sub(kilobytes("/proc/self/status", "VmSize:")?));
+    }
+    None
+}
+
+/// In bytes, the figure after `label` in one of Linux's tables.
+fn kilobytes(file: &str, label: &str) -> Option<u64> {
+    let table = read_to_string(file).ok()?;
+    let line = table.lines().find_map(|line| line.strip_prefix(label))?;
     Some(line.trim_end_matches("kB").trim().parse::<u64>().ok()? * 1024)
 }
 

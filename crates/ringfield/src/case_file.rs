@@ -1,13 +1,13 @@
 //! Reading a TOML case file, with errors that give the line.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
+
 use std::ops::Range;
 use std::path::Path;
 use std::str::FromStr;
 
 use ringfield_comm::{Comm, Error, Result};
+use ringfield_formats::{read_limited, suggest};
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 use strum::VariantNames;
@@ -15,8 +15,6 @@ use toml::Spanned;
 
 /// In bytes. A case is a dozen short lines.
 const MAX_LENGTH: u64 = 1 << 20;
-/// How alike a wrong name and a right one must be for the right one to be suggested.
-const MIN_SIMILARITY: f64 = 0.5;
 
 /// A setting whose value cannot be used.
 pub(crate) struct Problem {
@@ -55,16 +53,9 @@ pub(crate) fn load<T: DeserializeOwned>(
 }
 
 fn read(path: &Path) -> Result<String> {
-    let mut text = String::new();
-    let length =
-        File::open(path).and_then(|file| file.take(MAX_LENGTH + 1).read_to_string(&mut text));
-    match length
-        .map_err(|cause| Error::input(format!("cannot read {}: {cause}", path.display())))?
-    {
-        length if length as u64 <= MAX_LENGTH => Ok(text),
-        _ => Err(Error::input(format!("a case file is limited to {MAX_LENGTH} bytes"))
-            .at(path.display())),
-    }
+    let bytes = read_limited(path, MAX_LENGTH)?;
+    String::from_utf8(bytes)
+        .map_err(|_| Error::input("a case file must be in UTF-8").at(path.display()))
 }
 
 /// Rewords serde's complaint about an unknown field, which quotes it and then all known ones.
@@ -75,17 +66,6 @@ fn explain(message: &str) -> String {
             format!("unknown key `{key}`. {}", suggest(key, known))
         }
         _ => message.replace('\n', "; "),
-    }
-}
-
-fn suggest(wrong: &str, known: &[&str]) -> String {
-    let similarity = |name: &str| {
-        strsim::normalized_damerau_levenshtein(&wrong.to_lowercase(), &name.to_lowercase())
-    };
-    let nearest = known.iter().max_by(|a, b| similarity(a).total_cmp(&similarity(b)));
-    match nearest.filter(|name| similarity(name) >= MIN_SIMILARITY) {
-        Some(name) => format!("Did you mean `{name}`?"),
-        None => format!("The choices are {}", known.join(", ")),
     }
 }
 

@@ -5,20 +5,32 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use ringfield_comm::{Error, Result};
+use ringfield_formats::PendingFile;
+use serde::Serialize;
 
 /// Marks a folder as a run's, and is locked while the run lasts.
 const MARKER: &str = ".ringfield";
 const MARKER_TEXT: &str = "Ringfield run folder, format 1\n";
 const DEFAULT_PARENT: &str = "runs";
 
-pub(crate) const SUMMARY: &str = "summary.json";
-pub(crate) const DIAGNOSTICS: &str = "diagnostics.csv";
-pub(crate) const FINAL: &str = "final.hdf5";
-pub(crate) const SNAPSHOTS: &str = "snapshots";
+const SUMMARY: &str = "summary.json";
 
-pub(crate) fn snapshot_name(number: u64) -> String {
-    format!("snapshot_{number:06}.hdf5")
-}
+/// The names of all files that a run writes, with `#` for each number.
+const RUN_FILES: [&str; 12] = [
+    SUMMARY,
+    "diagnostics.csv",
+    "final.hdf5",
+    "snapshots/snapshot_#.hdf5",
+    "spectrum.csv",
+    "far_field.csv",
+    "residuals.csv",
+    "ports.s1p",
+    "feed#.s1p",
+    "feed#_active.s1p",
+    "fields/line#_#.csv",
+    "fields/plane#_#.vtk",
+];
+const SUBFOLDERS: [&str; 2] = ["snapshots/", "fields/"];
 
 /// Where a run's files go.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +43,16 @@ pub(crate) enum Destination {
         path: PathBuf,
         overwrite: bool,
     },
+}
+
+impl Destination {
+    pub(crate) fn given(path: &Option<PathBuf>, overwrite: bool) -> Option<Destination> {
+        Some(Destination::Given { path: path.clone()?, overwrite })
+    }
+
+    pub(crate) fn named_after(file: &Path) -> Destination {
+        Destination::Next { name: file.file_stem().unwrap_or_default().to_string_lossy().into() }
+    }
 }
 
 /// A claimed folder. Only rank 0 has one.
@@ -89,9 +111,24 @@ impl Folder {
         }
         lock.write_all(MARKER_TEXT.as_bytes()).map_err(unwritable)?;
         stale.iter().try_for_each(fs::remove_file).map_err(unwritable)?;
-        fs::create_dir_all(path.join(SNAPSHOTS)).map_err(unwritable)?;
+        // A subfolder that still holds the user's files stays.
+        SUBFOLDERS.iter().for_each(|name| drop(fs::remove_dir(path.join(name))));
         Ok(Folder { path, _lock: lock })
     }
+
+    pub(crate) fn write(&self, name: &str, contents: &[u8]) -> Result<()> {
+        PendingFile::write(&self.path.join(name), contents).map_err(in_mid_run)
+    }
+
+    pub(crate) fn write_summary(&self, summary: &impl Serialize) -> Result<()> {
+        let text = serde_json::to_string_pretty(summary).expect("a summary is plain data");
+        self.write(SUMMARY, (text + "\n").as_bytes())
+    }
+}
+
+/// The folder was writable when the run began, so trouble with it is no longer the input's fault.
+pub(crate) fn in_mid_run(error: Error) -> Error {
+    Error::failure(error.to_string())
 }
 
 /// Creating a folder is atomic, so runs that start together get different ones.
@@ -111,21 +148,25 @@ fn create_next(name: &str) -> Result<PathBuf> {
 
 /// The files in `folder` that have the names of a run's.
 fn run_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut files: Vec<_> = [SUMMARY, DIAGNOSTICS, FINAL].map(|name| folder.join(name)).into();
-    files.retain(|file| file.symlink_metadata().is_ok());
-    let snapshots = match fs::read_dir(folder.join(SNAPSHOTS)) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(files),
-        snapshots => snapshots?,
-    };
-    for entry in snapshots {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().into_owned();
-        let number = name.trim_start_matches("snapshot_").trim_end_matches(".hdf5").parse();
-        if number.is_ok_and(|number| snapshot_name(number) == name) {
-            files.push(entry.path());
+    let mut files = Vec::new();
+    for subfolder in [""].into_iter().chain(SUBFOLDERS).filter(|name| folder.join(name).is_dir()) {
+        for entry in fs::read_dir(folder.join(subfolder))? {
+            let entry = entry?;
+            let name = format!("{subfolder}{}", entry.file_name().to_string_lossy());
+            files.extend(
+                RUN_FILES.iter().any(|pattern| matches(pattern, &name)).then(|| entry.path()),
+            );
         }
     }
     Ok(files)
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('#') else { return pattern == name };
+    name.strip_prefix(start).is_some_and(|number| {
+        let after = number.trim_start_matches(|c: char| c.is_ascii_digit());
+        after.len() < number.len() && matches(rest, after)
+    })
 }
 
 /// Whether two paths lead to one file.

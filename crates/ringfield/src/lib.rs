@@ -1,6 +1,6 @@
-//! Gravitational N-body simulation, from a laptop to an MPI cluster.
+//! Gravitational N-body and frequency-domain Maxwell simulation, from a laptop to an MPI cluster.
 //!
-//! [`nbody::run`] does what the command `ringfield nbody run` does, from the same [`nbody::Case`].
+//! [`nbody::run`] and [`em::run`] do what the commands of those names do.
 //! The crates below it are re-exported, for programs that drive the solvers themselves.
 //!
 //! ```
@@ -24,6 +24,7 @@ pub use ringfield_compute as compute;
 pub use ringfield_formats as formats;
 
 mod case_file;
+pub mod em;
 mod folder;
 mod machine;
 pub mod nbody;
@@ -32,5 +33,5 @@ mod usage;
 
 pub use case_file::by_name;
 pub use machine::{Device, Machine};
-pub use observer::{Observer, Silent};
+pub use observer::{Iteration, Observer, Silent};
 pub use usage::{Seconds, Usage};

@@ -22,6 +22,13 @@ pub enum Device {
     Gpu,
 }
 
+impl Device {
+    /// Refuses a device that no solver runs on.
+    pub fn validate(self) -> Result<()> {
+        check_device(Some(self)).map_err(Problem::into_error)
+    }
+}
+
 /// What a job runs on.
 pub struct Machine {
     /// The ranks.

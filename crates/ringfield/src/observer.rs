@@ -9,6 +9,24 @@ pub trait Observer: Send {
 
     /// `done` of `total` steps have been taken. It is called about ten times a second, or each step.
     fn progress(&mut self, _done: u64, _total: u64) {}
+
+    /// This rank's linear solver has taken an iteration.
+    fn iteration(&mut self, _iteration: Iteration) {}
+}
+
+/// Where a sweep over frequencies stands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Iteration {
+    /// The frequencies that are done.
+    pub solved: usize,
+    /// The frequencies in all.
+    pub total: usize,
+    /// The one being solved.
+    pub hz: f64,
+    /// The iterations that it has had.
+    pub number: usize,
+    /// Its relative residual.
+    pub residual: f64,
 }
 
 /// An observer that ignores everything.

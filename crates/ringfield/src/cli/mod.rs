@@ -1,7 +1,9 @@
 //! The command line: it parses arguments, calls the library, and prints on rank 0.
 
 mod arguments;
+mod em;
 mod nbody;
+mod nbody_options;
 mod terminal;
 
 use std::process::ExitCode;
@@ -26,7 +28,7 @@ pub fn main() -> ExitCode {
     };
     session.abort_on_panic();
     let speaks = session.world().is_root();
-    let Arguments { common, command: Command::Nbody(command) } = match Arguments::try_parse() {
+    let Arguments { common, command } = match Arguments::try_parse() {
         Ok(arguments) => arguments,
         Err(error) => {
             if speaks {
@@ -35,7 +37,10 @@ pub fn main() -> ExitCode {
             return if error.use_stderr() { BAD_INPUT.into() } else { ExitCode::SUCCESS };
         }
     };
-    let outcome = nbody::execute(&session, common.into(), command);
+    let outcome = match command {
+        Command::Nbody(command) => nbody::execute(&session, common.into(), command),
+        Command::Em(command) => em::execute(&session, common, command),
+    };
     if speaks {
         outcome.as_ref().map_or_else(print_error, |result| print_result(result));
     }

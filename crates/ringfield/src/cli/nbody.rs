@@ -1,19 +1,18 @@
-//! The `nbody` commands. Each returns the line that goes to standard output.
+//! Carrying out the `nbody` commands. Each returns the line that goes to standard output.
 
 use ringfield::comm::{Result, Session};
 use ringfield::formats::Format;
 use ringfield::nbody::{self, Case, Forces, Summary};
-use ringfield::{Machine, Usage};
 
-use super::arguments::Nbody;
-use super::terminal::Terminal;
+use super::arguments::Common;
+use super::nbody_options::Nbody;
+use super::terminal::{effort, workers};
 
 pub fn execute(session: &Session, common: Case, command: Nbody) -> Result<String> {
     let world = session.world();
-    let prepare = |case: &Case| -> Result<_> {
-        case.validate()?;
-        let terminal = Terminal::new(world.is_root(), case.quiet == Some(true));
-        Ok((Machine::new(session, case.threads)?, terminal))
+    let prepare = |case: &Case| {
+        Common { threads: case.threads, quiet: case.quiet == Some(true), device: case.device }
+            .start(session)
     };
     match command {
         Nbody::Init { model, count, seed, output, table } => {
@@ -62,14 +61,4 @@ pub fn execute(session: &Session, common: Case, command: Nbody) -> Result<String
             ))
         }
     }
-}
-
-fn effort(usage: &Usage, machine: &Machine) -> String {
-    let workers = workers(usage.ranks, usage.threads);
-    format!("{:.3} s on {workers}, {} kernel", usage.seconds.total, machine.simd)
-}
-
-fn workers(ranks: usize, threads: usize) -> String {
-    let ending = |count| if count == 1 { "" } else { "s" };
-    format!("{ranks} rank{} × {threads} thread{}", ending(ranks), ending(threads))
 }

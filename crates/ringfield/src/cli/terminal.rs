@@ -6,14 +6,24 @@ use std::io::{IsTerminal, Write, stderr, stdout};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use ringfield::Observer;
 use ringfield::formats::Remark;
+use ringfield::{Iteration, Machine, Observer, Usage};
 
-const BAR: &str = "{wide_bar} {percent:>3}%  step {human_pos} of {human_len}, {msg} left";
+const BAR: &str = "{wide_bar} {percent:>3}%  {msg}";
 /// Where there is no terminal, as under `mpirun`, a line is printed after this long, and then each
 /// time the elapsed time has grown by half.
 const FIRST_LINE: Duration = Duration::from_secs(2);
 const LONGEST_GAP: Duration = Duration::from_secs(600);
+
+pub fn effort(usage: &Usage, machine: &Machine) -> String {
+    let workers = workers(usage.ranks, usage.threads);
+    format!("{:.3} s on {workers}, {} kernel", usage.seconds.total, machine.simd)
+}
+
+pub fn workers(ranks: usize, threads: usize) -> String {
+    let ending = |count| if count == 1 { "" } else { "s" };
+    format!("{ranks} rank{} × {threads} thread{}", ending(ranks), ending(threads))
+}
 
 pub fn print_result(result: &str) {
     let _ = writeln!(stdout(), "{result}");
@@ -31,6 +41,7 @@ fn print_line(line: String) {
 pub struct Terminal {
     warns: bool,
     chats: bool,
+    is_terminal: bool,
     bar: Option<ProgressBar>,
     first_step: Instant,
     next_line: Duration,
@@ -39,7 +50,35 @@ pub struct Terminal {
 impl Terminal {
     pub fn new(speaks: bool, quiet: bool) -> Terminal {
         let (first_step, next_line) = (Instant::now(), FIRST_LINE);
-        Terminal { warns: speaks, chats: speaks && !quiet, bar: None, first_step, next_line }
+        Terminal {
+            warns: speaks,
+            chats: speaks && !quiet,
+            is_terminal: stderr().is_terminal(),
+            bar: None,
+            first_step,
+            next_line,
+        }
+    }
+
+    fn show(&mut self, done: u64, total: u64, status: impl FnOnce() -> String) {
+        // All parts of a job cost about the same, so the average so far is the best guide.
+        let elapsed = self.first_step.elapsed();
+        let seconds_left = elapsed.as_secs_f64() * (total - done) as f64 / done as f64;
+        let left = HumanDuration(Duration::from_secs(seconds_left.ceil().min(1e15) as u64));
+        let message = || if done == 0 { status() } else { format!("{}, {left} left", status()) };
+        if self.is_terminal {
+            let style = || ProgressStyle::with_template(BAR).expect("the template is valid");
+            let bar = self.bar.get_or_insert_with(|| ProgressBar::new(total).with_style(style()));
+            bar.set_position(done);
+            bar.set_message(message());
+        } else if elapsed >= self.next_line {
+            self.next_line = elapsed + (elapsed / 2).clamp(FIRST_LINE, LONGEST_GAP);
+            print_line(format!(
+                "{:3}%  {}",
+                (100.0 * done as f64 / total as f64) as u32,
+                message()
+            ));
+        }
     }
 
     fn clear_bar(&mut self) {
@@ -64,19 +103,16 @@ impl Observer for Terminal {
         if !self.chats || done == 0 || done == total {
             return self.clear_bar();
         }
-        // All steps cost the same, so the average so far is the best guide.
-        let elapsed = self.first_step.elapsed();
-        let seconds_left = elapsed.as_secs_f64() * (total - done) as f64 / done as f64;
-        let left = HumanDuration(Duration::from_secs(seconds_left.ceil().min(1e15) as u64));
-        if stderr().is_terminal() {
-            let style = || ProgressStyle::with_template(BAR).expect("the template is valid");
-            let bar = self.bar.get_or_insert_with(|| ProgressBar::new(total).with_style(style()));
-            bar.set_position(done);
-            bar.set_message(left.to_string());
-        } else if elapsed >= self.next_line {
-            self.next_line = elapsed + (elapsed / 2).clamp(FIRST_LINE, LONGEST_GAP);
-            let percent = 100.0 * done as f64 / total as f64;
-            print_line(format!("{:3}%  step {done} of {total}, {left} left", percent as u32));
+        self.show(done, total, || format!("step {done} of {total}"));
+    }
+
+    fn iteration(&mut self, Iteration { solved, total, hz, number, residual }: Iteration) {
+        if (solved, number) == (0, 1) {
+            self.first_step = Instant::now();
+        }
+        if self.chats {
+            let status = || format!("{hz:e} Hz, iteration {number}, residual {residual:.1e}");
+            self.show(solved as u64, total as u64, status);
         }
     }
 }

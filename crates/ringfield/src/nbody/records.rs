@@ -1,16 +1,17 @@
 //! Writing a run's folder. All methods are collective.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use ringfield_comm::{Comm, Error, Result};
-use ringfield_formats::{Format, Metadata, PendingFile, push_number, write_bodies, write_error};
+use ringfield_comm::{Comm, Result};
+use ringfield_formats::{Format, Metadata, push_number, write_bodies, write_error};
 use ringfield_nbody::{Diagnostics, System};
 
 use super::Summary;
-use crate::folder::{self, Destination, Folder};
+use crate::folder::{Destination, Folder, in_mid_run};
 
+const DIAGNOSTICS: &str = "diagnostics.csv";
 const DIAGNOSTICS_HEADER: &str =
     "time,kinetic_energy,potential_energy,energy,relative_energy_error,px,py,pz,lx,ly,lz\n";
 
@@ -32,7 +33,9 @@ impl Records {
     ) -> Result<Records> {
         let files = world.on_root(|| {
             let folder = Folder::claim(destination, input)?;
-            let path = folder.path.join(folder::DIAGNOSTICS);
+            let snapshots = folder.path.join("snapshots");
+            fs::create_dir_all(&snapshots).map_err(|cause| write_error(&snapshots, cause))?;
+            let path = folder.path.join(DIAGNOSTICS);
             let mut diagnostics = File::create(&path).map_err(|cause| write_error(&path, cause))?;
             diagnostics
                 .write_all(DIAGNOSTICS_HEADER.as_bytes())
@@ -64,34 +67,22 @@ impl Records {
             row.push(b'\n');
             file.write_all(&row)
         });
-        self.world.agree(
-            written.map_err(|cause| write_error(&self.path.join(folder::DIAGNOSTICS), cause)),
-        )
+        self.world.agree(written.map_err(|cause| write_error(&self.path.join(DIAGNOSTICS), cause)))
     }
 
     pub(super) fn add_snapshot(&mut self, system: &System) -> Result<()> {
-        let path = self.path.join(folder::SNAPSHOTS).join(folder::snapshot_name(self.snapshots));
+        let path = self.path.join(format!("snapshots/snapshot_{:06}.hdf5", self.snapshots));
         self.snapshots += 1;
         write_bodies(system, self.metadata, &path, Format::Hdf5).map_err(in_mid_run)
     }
 
     pub(super) fn write_final(&self, system: &System) -> Result<()> {
-        write_bodies(system, self.metadata, &self.path.join(folder::FINAL), Format::Hdf5)
+        write_bodies(system, self.metadata, &self.path.join("final.hdf5"), Format::Hdf5)
             .map_err(in_mid_run)
     }
 
     pub(super) fn write_summary(&self, summary: &Summary) -> Result<()> {
-        let path = self.path.join(folder::SUMMARY);
-        let written = self.world.on_root(|| {
-            let text =
-                serde_json::to_string_pretty(summary).map_err(|cause| write_error(&path, cause))?;
-            PendingFile::write(&path, (text + "\n").as_bytes())
-        });
-        written.map(drop).map_err(in_mid_run)
+        self.world
+            .agree(self.files.iter().try_for_each(|(folder, _)| folder.write_summary(summary)))
     }
-}
-
-/// The folder was writable when the run began, so trouble with it is no longer the input's fault.
-fn in_mid_run(error: Error) -> Error {
-    Error::failure(error.to_string())
 }

@@ -43,8 +43,7 @@ pub fn run(
     case.validate()?;
     let path = setup::input_path(case)?;
     let input = stopwatch.io(|| setup::read(&machine.world, path, case.layout(), observer))?;
-    let name = name.file_stem().unwrap_or_default().to_string_lossy().into();
-    let destination = given_destination(case).unwrap_or(Destination::Next { name });
+    let destination = given_destination(case).unwrap_or(Destination::named_after(name));
     let job = Job { machine, case, path: Some(path), destination: Some(destination), stopwatch };
     machine.team.enter(|| job.carry_out(input, observer))
 }
@@ -73,7 +72,7 @@ pub fn evolve(
 }
 
 fn given_destination(case: &Case) -> Option<Destination> {
-    Some(Destination::Given { path: case.output.clone()?, overwrite: case.overwrite == Some(true) })
+    Destination::given(&case.output, case.overwrite == Some(true))
 }
 
 struct Job<'a> {

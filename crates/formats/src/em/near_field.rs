@@ -1,0 +1,59 @@
+//! Near fields: a line as CSV, and a plane in VTK's legacy binary format.
+
+use ringfield_maxwell::results::NearField;
+use ringfield_maxwell::{Complex, Field};
+
+use super::Table;
+
+fn symbol(field: Field) -> &'static str {
+    if field == Field::Electric { "E" } else { "H" }
+}
+
+fn magnitude(vector: &[Complex; 3]) -> f64 {
+    vector.iter().map(Complex::norm_sqr).sum::<f64>().sqrt()
+}
+
+/// A row for each node.
+pub fn line_csv(near: &NearField, field: Field, hz: f64) -> Vec<u8> {
+    let (mut table, symbol, [xs, ys, zs]) = (Table::default(), symbol(field), &near.coordinates);
+    let nodes =
+        zs.iter().flat_map(|z| ys.iter().flat_map(move |y| xs.iter().map(move |x| [*x, *y, *z])));
+    for (node, vector) in nodes.zip(&near.values) {
+        table.number("hz", hz);
+        ["x", "y", "z"].into_iter().zip(node).for_each(|(name, value)| table.number(name, value));
+        table.number(format_args!("{symbol}_magnitude"), magnitude(vector));
+        for (axis, value) in ["x", "y", "z"].into_iter().zip(vector) {
+            table.number(format_args!("{symbol}{axis}_re"), value.re);
+            table.number(format_args!("{symbol}{axis}_im"), value.im);
+        }
+        table.end_row();
+    }
+    table.take()
+}
+
+/// A rectilinear grid with the field's magnitude, and its real and imaginary parts as vectors.
+pub fn plane_vtk(near: &NearField, field: Field, hz: f64) -> Vec<u8> {
+    let (symbol, [nx, ny, nz]) = (symbol(field), near.coordinates.each_ref().map(Vec::len));
+    let head = "# vtk DataFile Version 3.0";
+    let mut bytes = format!("{head}\n{symbol} at {hz:e} Hz\nBINARY\nDATASET RECTILINEAR_GRID\nDIMENSIONS {nx} {ny} {nz}\n").into_bytes();
+    let mut section = |heading: String, numbers: &mut dyn Iterator<Item = f64>| {
+        bytes.extend(
+            heading.bytes().chain(*b"\n").chain(numbers.flat_map(f64::to_be_bytes)).chain(*b"\n"),
+        );
+    };
+    for (axis, values) in ["X", "Y", "Z"].into_iter().zip(&near.coordinates) {
+        section(format!("{axis}_COORDINATES {} double", values.len()), &mut values.iter().copied());
+    }
+    // A reader takes all arrays of a field, but by default only the first of SCALARS or VECTORS.
+    let (count, parts) = (near.values.len(), near.values.as_flattened());
+    section(
+        format!("POINT_DATA {count}\nFIELD arrays 3\n{symbol}_magnitude 1 {count} double"),
+        &mut near.values.iter().map(magnitude),
+    );
+    section(format!("{symbol}_real 3 {count} double"), &mut parts.iter().map(|value| value.re));
+    section(
+        format!("{symbol}_imaginary 3 {count} double"),
+        &mut parts.iter().map(|value| value.im),
+    );
+    bytes
+}

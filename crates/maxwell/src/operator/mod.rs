@@ -1,0 +1,266 @@
+//! The operator A = curl μ⁻¹ curl − k² ε at one frequency, one sample at a time.
+//!
+//! Each unknown is E times the square root of its edge's volume. That makes A complex symmetric,
+//! except for a Floquet phase and for edges of a Mur face that are not in vacuum.
+
+mod axis;
+mod curl;
+mod matrix;
+mod product;
+mod rows;
+mod stencil;
+
+use std::ops::{Add, Mul, Sub};
+
+pub use self::product::OperatorKind;
+pub(crate) use self::product::Product;
+
+use self::axis::{Differences, mur_width};
+use self::curl::Site;
+use crate::grid::{Field, Grid, Slot, shifted};
+use crate::medium::Medium;
+use crate::model::Boundary;
+use crate::paint::Id;
+use crate::plane::BLOCK;
+use crate::problem::Scene;
+use crate::slab::Slab;
+use crate::{Complex, LIGHT_SPEED, across};
+
+/// A number, or a linear form in the unknowns.
+pub(crate) trait Linear:
+    Add<Output = Self> + Sub<Output = Self> + Mul<Complex, Output = Self> + Sized
+{
+}
+
+impl<V: Add<Output = V> + Sub<Output = V> + Mul<Complex, Output = V>> Linear for V {}
+
+pub(crate) struct Operator<'a> {
+    pub(crate) grid: &'a Grid,
+    pub(crate) slab: &'a Slab,
+    pub(crate) medium: &'a Medium,
+    pub(crate) k: f64,
+    /// ε and 1/μ of each id.
+    pub(crate) permittivities: Vec<Complex>,
+    pub(crate) reluctances: Vec<Complex>,
+    pub(crate) is_magnetic: bool,
+    axes: [Differences; 3],
+}
+
+/// A sample of the slab, and where it lies in its plane.
+pub(crate) struct Sample {
+    pub(crate) component: usize,
+    pub(crate) slot: Slot,
+    pub(crate) id: Id,
+    pub(crate) offset: usize,
+}
+
+/// A site whose differences a closure gives.
+struct Scalar<F>(F);
+
+impl<V: Linear, F: Fn(usize, usize) -> V> Site for Scalar<F> {
+    type Value = V;
+
+    #[inline]
+    fn difference(&self, axis: usize, component: usize) -> V {
+        self.0(axis, component)
+    }
+
+    #[inline]
+    fn subtract(&self, a: V, b: V) -> V {
+        a - b
+    }
+}
+
+impl<'a> Operator<'a> {
+    pub(crate) fn new(Scene { model, grid, slab, medium, .. }: &'a Scene, k: f64) -> Operator<'a> {
+        let cosines = model.plane_wave().map_or([0.0; 3], |wave| wave.from.unit_vectors()[0]);
+        let (omega, materials) = (k * LIGHT_SPEED, medium.materials.iter());
+        let reluctances: Vec<_> =
+            materials.clone().map(|material| 1.0 / material.permeability(omega)).collect();
+        Operator {
+            grid,
+            slab,
+            medium,
+            k,
+            permittivities: materials.map(|material| material.permittivity(omega)).collect(),
+            is_magnetic: reluctances.iter().any(|&reluctance| reluctance != Complex::ONE),
+            reluctances,
+            axes: [0, 1, 2].map(|axis| Differences::new(&grid.axes[axis], k, cosines[axis])),
+        }
+    }
+
+    #[inline]
+    fn wrap(&self, slot: Slot, axis: usize) -> usize {
+        self.grid.axes[axis].wrap(slot[axis])
+    }
+
+    /// The slab's plane, counted from its first, and the y and z slots.
+    #[inline]
+    pub(crate) fn local(&self, slot: Slot) -> (isize, [usize; 2]) {
+        (slot[0] - self.slab.planes.start as isize, [self.wrap(slot, 1), self.wrap(slot, 2)])
+    }
+
+    #[inline]
+    fn id(&self, field: Field, component: usize, slot: Slot) -> usize {
+        let (plane, slots) = self.local(slot);
+        self.medium.id(field, plane, component, slots) as usize
+    }
+
+    /// 1/μ on a face.
+    #[inline]
+    pub(crate) fn reluctance(&self, normal: usize, slot: Slot) -> Complex {
+        if self.is_magnetic {
+            self.reluctances[self.id(Field::Magnetic, normal, slot)]
+        } else {
+            Complex::ONE
+        }
+    }
+
+    /// What the field gains over one period of `axis`.
+    pub(crate) fn phase(&self, axis: usize) -> Complex {
+        self.axes[axis].phase
+    }
+
+    /// The factor from a field to its scaled value.
+    #[inline]
+    pub(crate) fn root_volume(&self, field: Field, component: usize, slot: Slot) -> Complex {
+        let root = |a: usize| {
+            self.axes[a].roots[usize::from(field.is_centred(component, a))][self.wrap(slot, a)]
+        };
+        root(0) * root(1) * root(2)
+    }
+
+    /// The factor from the voltage along an edge, E ℓ, to its unknown.
+    pub(crate) fn voltage_scale(&self, component: usize, slot: Slot) -> Complex {
+        let root_length = self.axes[component].roots[1][self.wrap(slot, component)];
+        self.root_volume(Field::Electric, component, slot) / (root_length * root_length)
+    }
+
+    /// μ⁻¹ curl E on a face, which is −jk η₀ H, from the unknowns on its edges.
+    #[inline]
+    pub(crate) fn flux<V: Linear>(
+        &self,
+        normal: usize,
+        slot: Slot,
+        edge: impl Fn(usize, Slot) -> V,
+    ) -> V {
+        let difference = |axis: usize, component| {
+            let [here, ahead] = self.axes[axis].forward[self.wrap(slot, axis)];
+            edge(component, slot) * here + edge(component, shifted(slot, axis, 1)) * ahead
+        };
+        Scalar(difference).curl(normal) * self.reluctance(normal, slot)
+    }
+
+    /// The curl on an edge of values on the faces round it.
+    #[inline]
+    pub(crate) fn circulation<V: Linear>(
+        &self,
+        component: usize,
+        slot: Slot,
+        face: impl Fn(usize, Slot) -> V,
+    ) -> V {
+        let difference = |axis: usize, normal| {
+            let mut factors = self.axes[axis].backward[self.wrap(slot, axis)];
+            if let Some(correction) = self.mur_correction(axis, component, slot) {
+                factors = factors.map(|factor| factor * correction);
+            }
+            face(normal, slot) * factors[0] + face(normal, shifted(slot, axis, -1)) * factors[1]
+        };
+        Scalar(difference).curl(component)
+    }
+
+    /// The axes assume vacuum at a Mur face. This puts that right for an edge in another material.
+    #[inline]
+    fn mur_correction(&self, axis: usize, component: usize, slot: Slot) -> Option<Complex> {
+        let (line, at) = (&self.grid.axes[axis], slot[axis] as usize);
+        if line.boundary != Boundary::Mur || at != 0 && at != line.cells {
+            return None;
+        }
+        let index =
+            self.medium.materials[self.id(Field::Electric, component, slot)].boundary_index();
+        (index != 1.0).then(|| {
+            mur_width(line.step(at), self.k, 1.0) / mur_width(line.step(at), self.k, index)
+        })
+    }
+
+    /// One row of A, applied to `edge`.
+    fn row<V: Linear>(
+        &self,
+        component: usize,
+        slot: Slot,
+        edge: impl Fn(usize, Slot) -> V + Copy,
+    ) -> V {
+        let mass = self.k * self.k * self.permittivities[self.id(Field::Electric, component, slot)];
+        self.circulation(component, slot, |normal, face| self.flux(normal, face, edge))
+            - edge(component, slot) * mass
+    }
+
+    /// Calls `visit` with each sample of a plane whose id is `wanted`.
+    #[inline]
+    pub(crate) fn for_each_sample(
+        &self,
+        field: Field,
+        plane: usize,
+        wanted: impl Fn(Id) -> bool,
+        mut visit: impl FnMut(Sample),
+    ) {
+        let (layout, local) = (self.slab.layout, (plane - self.slab.planes.start) as isize);
+        for (component, row) in
+            (0..3).flat_map(|component| (0..layout.rows).map(move |row| (component, row)))
+        {
+            let number = component * layout.rows + row;
+            let patterns = self.medium.row(field, local, number).iter().enumerate();
+            for (block, &pattern) in patterns {
+                for (lane, &id) in self.medium.patterns[pattern as usize].iter().enumerate() {
+                    if wanted(id) {
+                        let place = block * BLOCK + lane;
+                        let [y, z] = layout.slots(row, place);
+                        let slot = [plane as isize, y as isize, z as isize];
+                        visit(Sample {
+                            component,
+                            slot,
+                            id,
+                            offset: layout.row_start(number) + place,
+                        });
+                    }
+                }
+            }
+        }
+    }
+
+    /// Fills a plane with Jacobi's preconditioner, which is 1 on fixed edges and padding.
+    pub(crate) fn inverse_diagonal(&self, plane: usize, values: &mut [f64]) {
+        let layout = self.slab.layout;
+        values.fill(0.0);
+        (0..3 * layout.rows)
+            .for_each(|row| values[layout.row_start(row)..][..layout.padded].fill(1.0));
+        self.for_each_sample(
+            Field::Electric,
+            plane,
+            |id| self.medium.is_free(id),
+            |edge| {
+                let second_difference = |axis: usize| {
+                    let (normal, before) =
+                        (3 - axis - edge.component, shifted(edge.slot, axis, -1));
+                    let [here, behind] = self.axes[axis].backward[self.wrap(edge.slot, axis)];
+                    let ahead = self.axes[axis].forward[self.wrap(before, axis)][1];
+                    let terms = [here * here, -behind * ahead];
+                    match self.is_magnetic {
+                        true => {
+                            terms[0] * self.reluctance(normal, edge.slot)
+                                + terms[1] * self.reluctance(normal, before)
+                        }
+                        false => terms[0] + terms[1],
+                    }
+                };
+                let [u, v] = across(edge.component);
+                let curl = second_difference(u) + second_difference(v);
+                let diagonal = curl - self.k * self.k * self.permittivities[edge.id as usize];
+                // Where the two terms cancel, as on a resonant load, the diagonal says nothing of the row.
+                let size =
+                    if diagonal.norm_sqr() < 0.01 * curl.norm_sqr() { curl } else { diagonal };
+                layout.set(values, edge.offset, size.inv());
+            },
+        );
+    }
+}

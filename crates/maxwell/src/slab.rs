@@ -1,0 +1,169 @@
+//! One rank's X-planes, the planes that it borrows from its neighbours, and sums over all planes.
+
+use std::mem::take;
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
+use ringfield_comm::{Comm, Layout, Partition, Request, Tag};
+use ringfield_compute::CacheLine;
+use ringfield_compute::process::prefer_huge_pages;
+
+use crate::Complex;
+use crate::grid::{Axis, Grid};
+use crate::plane::PlaneLayout;
+
+/// The planes of `rank` among `ranks`. Cells are shared evenly, and the last rank also has the
+/// nodes beyond the last cell.
+pub(crate) fn planes_of(x: &Axis, rank: usize, ranks: usize) -> Range<usize> {
+    let cells = Partition::new(Layout::Blocks { unit: 1 }, x.cells, ranks);
+    cells.index(rank, 0)..if rank + 1 == ranks { x.slots } else { cells.index(rank + 1, 0) }
+}
+
+pub(crate) struct Slab {
+    pub(crate) comm: Comm,
+    pub(crate) layout: PlaneLayout,
+    pub(crate) planes: Range<usize>,
+    /// The number of planes on each rank.
+    counts: Vec<usize>,
+    /// The ranks below and above.
+    neighbours: [Option<usize>; 2],
+}
+
+impl Slab {
+    pub(crate) fn new(comm: &Comm, grid: &Grid) -> Slab {
+        let (x, rank, ranks) = (&grid.axes[0], comm.rank(), comm.size());
+        let below = (rank > 0 || x.is_periodic()).then_some((rank + ranks - 1) % ranks);
+        let above = (rank + 1 < ranks || x.is_periodic()).then_some((rank + 1) % ranks);
+        Slab {
+            comm: comm.clone(),
+            layout: PlaneLayout::new(grid),
+            planes: planes_of(x, rank, ranks),
+            counts: (0..ranks).map(|rank| planes_of(x, rank, ranks).len()).collect(),
+            neighbours: [below, above],
+        }
+    }
+
+    pub(crate) fn owns(&self, x: isize) -> bool {
+        self.planes.contains(&(x as usize))
+    }
+
+    /// Which of the lowest and the highest plane need a neighbour's.
+    pub(crate) fn has_neighbours(&self) -> [bool; 2] {
+        self.neighbours.map(|neighbour| neighbour.is_some())
+    }
+
+    /// Adds up all ranks' `terms`, one for each plane, in the order of the planes. So the totals do
+    /// not depend on the slabs. Collective.
+    pub(crate) fn total<const N: usize>(&self, terms: &[[Complex; N]]) -> [Complex; N] {
+        let mut all = vec![[Complex::ZERO; N]; self.counts.iter().sum()];
+        all[self.planes.clone()].copy_from_slice(terms);
+        self.comm.all_gather_in_place(&mut all, &self.counts);
+        all.iter()
+            .fold([Complex::ZERO; N], |sums, plane| std::array::from_fn(|n| sums[n] + plane[n]))
+    }
+
+    /// Completes `values`, each of which is given by one rank and is zero on the others. Collective.
+    pub(crate) fn share<T: Pod>(&self, values: &mut [T]) {
+        // As integers, so that even the sign of a zero arrives.
+        self.comm.all_reduce::<u64>(cast_slice_mut(values), ringfield_comm::Operation::Sum);
+    }
+}
+
+/// Equal runs of numbers, one for each of a slab's planes.
+pub(crate) struct Planes {
+    lines: Vec<CacheLine>,
+    len: usize,
+}
+
+impl Planes {
+    /// `count` planes of `len` zeros, which must be whole cache lines.
+    pub(crate) fn zeros(count: usize, len: usize) -> Planes {
+        let total = count * len * size_of::<f64>() / size_of::<CacheLine>();
+        let mut lines = Vec::with_capacity(total);
+        prefer_huge_pages(&mut lines);
+        lines.resize(total, CacheLine::zeroed());
+        Planes { lines, len }
+    }
+
+    #[inline]
+    pub(crate) fn plane(&self, index: usize) -> &[f64] {
+        &cast_slice(&self.lines)[index * self.len..][..self.len]
+    }
+
+    pub(crate) fn planes_mut(&mut self) -> std::slice::ChunksExactMut<'_, f64> {
+        cast_slice_mut(&mut self.lines).chunks_exact_mut(self.len)
+    }
+}
+
+/// The planes just below and above a slab. They are zero where it has no neighbour.
+pub(crate) struct Halo {
+    layout: PlaneLayout,
+    pub(crate) planes: [Vec<f64>; 2],
+    outgoing: [Vec<f64>; 2],
+    incoming: [Vec<f64>; 2],
+}
+
+/// Transfers under way: for each side, the receive and the send.
+pub(crate) struct Exchange([Option<[Request<f64>; 2]>; 2]);
+
+impl Halo {
+    pub(crate) fn new(layout: PlaneLayout) -> Halo {
+        let (outgoing, incoming) = Default::default();
+        Halo { layout, planes: [(); 2].map(|()| vec![0.0; layout.len()]), outgoing, incoming }
+    }
+
+    /// Starts to swap boundary planes of `field`. A product reads no Ex from the plane above, so
+    /// that is sent only if `whole`. Collective.
+    pub(crate) fn start(&mut self, slab: &Slab, field: &Planes, whole: bool) -> Exchange {
+        let downward = if whole { 0 } else { self.layout.row_start(self.layout.rows) };
+        let ends = [&field.plane(0)[downward..], field.plane(slab.planes.len() - 1)];
+        Exchange([0, 1].map(|side| {
+            let neighbour = slab.neighbours[side]?;
+            let (mut incoming, mut outgoing) =
+                (take(&mut self.incoming[side]), take(&mut self.outgoing[side]));
+            incoming.resize(ends[1 - side].len(), 0.0);
+            ends[side].clone_into(&mut outgoing);
+            // A message is tagged with the side that it leaves by: both neighbours may be one rank.
+            let receive = slab.comm.start_receive(incoming, neighbour, 1 - side as Tag);
+            Some([receive, slab.comm.start_send(outgoing, neighbour, side as Tag)])
+        }))
+    }
+
+    pub(crate) fn finish(&mut self, Exchange(sides): Exchange) {
+        for (side, requests) in sides.into_iter().enumerate() {
+            let Some([receive, send]) = requests else { continue };
+            (self.incoming[side], self.outgoing[side]) = (receive.wait(), send.wait());
+            let start = self.layout.len() - self.incoming[side].len();
+            self.planes[side][start..].copy_from_slice(&self.incoming[side]);
+        }
+    }
+}
+
+impl Exchange {
+    /// Lets the library move the messages, which it does only while it is being called.
+    pub(crate) fn make_progress(&mut self) {
+        for request in self.0.iter_mut().flatten().flatten() {
+            request.test();
+        }
+    }
+}
+
+/// A field on a slab and the planes beside it.
+#[derive(Clone, Copy)]
+pub(crate) struct Extended<'a> {
+    pub(crate) field: &'a Planes,
+    pub(crate) count: usize,
+    pub(crate) halo: &'a Halo,
+}
+
+impl<'a> Extended<'a> {
+    /// The slab's plane `index`, from −1 to one past the last.
+    #[inline]
+    pub(crate) fn plane(&self, index: isize) -> &'a [f64] {
+        match index {
+            -1 => &self.halo.planes[0],
+            _ if index as usize == self.count => &self.halo.planes[1],
+            _ => self.field.plane(index as usize),
+        }
+    }
+}

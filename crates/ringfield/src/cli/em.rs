@@ -1,0 +1,138 @@
+//! The `em` commands and their options. Each returns the text that goes to standard output.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use ringfield::by_name;
+use ringfield::comm::{Result, Session};
+use ringfield::em::{self, Case, FrequencySummary, OperatorKind, Solver, Summary};
+
+use super::arguments::Common;
+use super::terminal::effort;
+
+/// A longer sweep shows only its ends and the frequencies that have fields.
+const MAX_LINES: usize = 25;
+
+#[derive(Subcommand)]
+pub enum Em {
+    /// Solve a model, and write a folder of results
+    Run {
+        #[command(flatten)]
+        model: ModelOptions,
+        /// The folder to write [default: the next free runs/NAME-001]
+        #[arg(short, long, value_name = "DIR")]
+        output: Option<PathBuf>,
+        /// Replace an earlier run in that folder. Other files in it are kept
+        #[arg(long)]
+        overwrite: bool,
+        /// The relative residual to reach [default: 1e-6, less on fine meshes]
+        #[arg(long, value_name = "T", allow_hyphen_values = true)]
+        tolerance: Option<f64>,
+        /// The most iterations at one frequency [default: 100000, or the model's if more]
+        #[arg(long, value_name = "N")]
+        max_iterations: Option<usize>,
+        /// The method for the linear system [default: bicgstab]
+        #[arg(long, value_name = "NAME", value_parser = by_name::<Solver>)]
+        solver: Option<Solver>,
+        /// The same as --threads
+        #[arg(short = 'n', value_name = "THREADS")]
+        thread_count: Option<usize>,
+    },
+    /// Read a model without solving it, and print its size and anything doubtful
+    Check {
+        #[command(flatten)]
+        model: ModelOptions,
+        /// The ranks to give the memory for [default: this job's]
+        #[arg(long, value_name = "P")]
+        ranks: Option<usize>,
+    },
+}
+
+#[derive(Args)]
+pub struct ModelOptions {
+    /// An OpenTHFD (.oth) or OpenFDTD (.ofd) file
+    model: PathBuf,
+    /// Solve at this frequency in place of the model's. It can be given several times
+    #[arg(
+        long = "frequency",
+        value_name = "HZ",
+        value_delimiter = ',',
+        allow_hyphen_values = true
+    )]
+    frequencies: Vec<f64>,
+    /// stencil, which stores no matrix, or matrix [default: stencil]
+    #[arg(long, value_name = "NAME", value_parser = by_name::<OperatorKind>)]
+    operator: Option<OperatorKind>,
+    /// Split the ranks into this many groups, which share out the frequencies [default: 1]
+    #[arg(long, value_name = "G")]
+    groups: Option<usize>,
+}
+
+impl ModelOptions {
+    fn into_parts(self) -> (PathBuf, Case) {
+        let ModelOptions { model, frequencies, operator, groups } = self;
+        (model, Case { frequencies, operator, groups, ..Case::default() })
+    }
+}
+
+pub fn execute(session: &Session, common: Common, command: Em) -> Result<String> {
+    match command {
+        Em::Check { model, ranks } => {
+            let ((machine, _), (path, case)) = (common.start(session)?, model.into_parts());
+            Ok(em::check(&machine, &case, &path, ranks)?.to_string())
+        }
+        Em::Run { model, output, overwrite, tolerance, max_iterations, solver, thread_count } => {
+            let (machine, mut terminal) =
+                Common { threads: thread_count.or(common.threads), ..common }.start(session)?;
+            let (path, case) = model.into_parts();
+            let case = Case { output, overwrite, tolerance, max_iterations, solver, ..case };
+            let run = em::run(&machine, &case, &path, &mut terminal)?;
+            let (effort, folder) =
+                (effort(&run.summary.usage, &machine), run.folder.unwrap_or_default());
+            Ok(format!("{}{effort}\nresults in {}", describe(&run.summary), folder.display()))
+        }
+    }
+}
+
+fn describe(Summary { frequencies, resonances, .. }: &Summary) -> String {
+    let is_shown = |&(row, at): &(usize, &FrequencySummary)| {
+        frequencies.len() <= MAX_LINES
+            || row == 0
+            || row + 1 == frequencies.len()
+            || !at.figures.is_empty()
+    };
+    let mut text = String::new();
+    for (_, at) in frequencies.iter().enumerate().filter(is_shown).take(MAX_LINES) {
+        let _ = writeln!(
+            text,
+            "{}: {} ({} iterations)",
+            in_hertz(at.hz),
+            describe_frequency(at),
+            at.iterations
+        );
+    }
+    for dip in resonances.iter().flatten().take(MAX_LINES) {
+        let _ = writeln!(text, "resonance at {}: S11 {:.1} dB", in_hertz(dip.hz), dip.s11_db);
+    }
+    text
+}
+
+fn describe_frequency(at: &FrequencySummary) -> String {
+    let label = if at.impedance_is_active { "active Z" } else { "Z" };
+    let impedances = at.impedance.iter().take(4).map(|[r, x]| {
+        format!("{label} = {r:.1} {} j{:.1} Ω", if *x < 0.0 { '-' } else { '+' }, x.abs())
+    });
+    let levels = (1..=2).zip(&at.s_db).map(|(point, level)| format!("S{point}1 {level:.2} dB"));
+    let gain = at.figures.get("peak_gain_dbi").map(|gain| format!("peak gain {gain:.2} dBi"));
+    let sections = ["backward", "forward"].into_iter().filter_map(|way| {
+        at.figures.get(format!("{way}_m2").as_str()).map(|area| format!("{way} {area:.4e} m²"))
+    });
+    impedances.chain(levels).chain(gain).chain(sections).collect::<Vec<_>>().join(", ")
+}
+
+fn in_hertz(hz: f64) -> String {
+    let units = [("THz", 1e12), ("GHz", 1e9), ("MHz", 1e6), ("kHz", 1e3)];
+    let (name, size) = units.into_iter().find(|&(_, size)| hz >= size).unwrap_or(("Hz", 1.0));
+    format!("{} {name}", (hz / size * 1e6).round() / 1e6)
+}

@@ -1,0 +1,144 @@
+//! Looking at a model without solving it.
+
+use std::fmt;
+use std::path::Path;
+
+use ringfield_comm::{Error, Result};
+use ringfield_formats::oth::{self, ModelFile};
+use ringfield_maxwell::Survey;
+
+use super::Case;
+use super::case::Stop;
+use super::placement::{Placement, in_bytes};
+use crate::Machine;
+
+/// Below this, the grid's own dispersion costs several percent.
+const FEWEST_CELLS_A_WAVELENGTH: f64 = 10.0;
+/// More doubts than this are counted and not listed.
+const MAX_DOUBTS: usize = 50;
+const MAX_RANKS: usize = 10_000_000;
+
+/// What a model would take.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Check {
+    /// The model's title.
+    pub title: String,
+    /// The mesh's cells.
+    pub cells: [usize; 3],
+    /// The grid's edges, with those in any PML.
+    pub unknowns: u64,
+    /// The frequencies that would be solved, rising.
+    pub frequencies: Vec<f64>,
+    /// The fewest cells in a wavelength, at the highest frequency.
+    pub cells_a_wavelength: Option<f64>,
+    /// The ranks that the memory is for.
+    pub ranks: usize,
+    /// The most bytes that one of them needs.
+    pub memory_a_rank: f64,
+    /// What may be a mistake, each with its place. Only rank 0 has these.
+    pub doubts: Vec<String>,
+}
+
+/// Reads the model in `path`, and sizes it for `ranks`, or else for this job's. Collective.
+pub fn check(machine: &Machine, case: &Case, path: &Path, ranks: Option<usize>) -> Result<Check> {
+    let (world, planned) = (&machine.world, ranks.unwrap_or(machine.world.size()));
+    if !(1..=MAX_RANKS).contains(&planned) {
+        return Err(Error::input(format!("--ranks must be from 1 to {MAX_RANKS}, not {planned}")));
+    }
+    case.validate(planned)?;
+    let file = oth::read(world, path)?;
+    let (survey, stops) = (Survey::new(&file.model), case.stops(&file));
+    let (placement, operator) = (
+        Placement::new(planned, case.groups, stops.len(), &survey),
+        case.operator.unwrap_or_default(),
+    );
+    let memory =
+        (0..planned).map(|rank| placement.memory(rank, &survey, machine.team.threads(), operator));
+    let mut doubts =
+        if world.is_root() { doubts(&file, path, &survey, &stops, &placement) } else { Vec::new() };
+    let unfit = if ranks.is_none() {
+        placement.check_memory(machine, &survey, operator).err()
+    } else {
+        None
+    };
+    doubts.extend(
+        unfit
+            .into_iter()
+            .chain(no_frequency(&stops).err())
+            .map(|error| error.at(path.display()).to_string()),
+    );
+    Ok(Check {
+        title: file.title.clone(),
+        cells: survey.cells(),
+        unknowns: survey.unknowns(),
+        frequencies: stops.iter().map(|&(hz, _)| hz).collect(),
+        cells_a_wavelength: stops.last().map(|&(hz, _)| survey.cells_a_wavelength(hz)),
+        ranks: planned,
+        memory_a_rank: memory.fold(0.0, f64::max),
+        doubts,
+    })
+}
+
+pub(super) fn no_frequency(stops: &[Stop]) -> Result<()> {
+    if stops.is_empty() {
+        Err(Error::input("it has no frequency: add a list, or give --frequency"))
+    } else {
+        Ok(())
+    }
+}
+
+/// The warnings that both `check` and `run` give.
+pub(super) fn doubts(
+    file: &ModelFile,
+    path: &Path,
+    survey: &Survey,
+    stops: &[Stop],
+    placement: &Placement,
+) -> Vec<String> {
+    let (mut on_lines, path) = ([file.doubts.clone(), survey.doubts()].concat(), path.display());
+    on_lines.sort_by_key(|doubt| doubt.line);
+    let mut doubts: Vec<_> = on_lines
+        .iter()
+        .take(MAX_DOUBTS)
+        .map(|d| format!("{path}, line {}: {}", d.line, d.text))
+        .collect();
+    if on_lines.len() > MAX_DOUBTS {
+        doubts.push(format!("{path}: {} more lines are doubtful", on_lines.len() - MAX_DOUBTS));
+    }
+    let highest = stops.last().map(|&(hz, _)| (hz, survey.cells_a_wavelength(hz)));
+    if let Some((hz, cells)) =
+        highest.filter(|&(_, cells)| cells < FEWEST_CELLS_A_WAVELENGTH - 0.05)
+    {
+        doubts.push(format!("{path}: at {hz:e} Hz a wavelength spans only {cells:.1} cells, and it should span 10 or more"));
+    }
+    if placement.idle_ranks() > 0 {
+        let (cells, idle) = (survey.max_slabs(), placement.idle_ranks());
+        doubts.push(format!("{path}: its {cells} cells along X leave {idle} of the ranks idle. --groups can use them in a sweep"));
+    }
+    doubts
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Check { title, cells: [x, y, z], unknowns, frequencies, ranks, .. } = self;
+        writeln!(
+            out,
+            "title               {title}\ncells               {x} × {y} × {z}\nunknowns            {unknowns}"
+        )?;
+        if let (Some(first), Some(last), Some(cells)) =
+            (frequencies.first(), frequencies.last(), self.cells_a_wavelength)
+        {
+            writeln!(
+                out,
+                "frequencies         {}, from {first:e} to {last:e} Hz",
+                frequencies.len()
+            )?;
+            writeln!(out, "cells a wavelength  {cells:.1} at the least")?;
+        }
+        write!(out, "memory a rank       {}, on {ranks}", in_bytes(self.memory_a_rank))?;
+        if self.doubts.is_empty() {
+            write!(out, "\nnothing is doubtful")?;
+        }
+        self.doubts.iter().try_for_each(|doubt| write!(out, "\ndoubtful: {doubt}"))
+    }
+}

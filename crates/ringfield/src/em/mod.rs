@@ -1,0 +1,17 @@
+//! Electromagnetics: the jobs that run and check a model file, and the solver underneath.
+
+mod case;
+mod check;
+mod placement;
+mod records;
+mod run;
+mod summary;
+
+pub use ringfield_maxwell::{
+    Complex, Doubt, Field, OperatorKind, Problem, Settings, Survey, model, results,
+};
+
+pub use self::case::{Case, Solver};
+pub use self::check::{Check, check};
+pub use self::run::{Run, run, solve};
+pub use self::summary::{FrequencySummary, Resonance, RunSettings, Summary};
