@@ -13,14 +13,31 @@ const MIN_COSINE: f64 = 0.7;
 /// The fused steps of an iteration, on vectors that the method never looks into. With M the
 /// preconditioner and r̃ the shadow residual; all are collective.
 pub(crate) trait Space {
-    /// r = b − A x, p = v = 0, and a new r̃ for each `attempt`. Returns r̃·r and |r|².
+    /// r = b − A x and p = M r, with a new r̃ for each `attempt`. Returns r̃·r and |r|².
     fn restart(&mut self, attempt: usize) -> (Complex, f64);
-    /// p = M (r − β ω v) + β p and v = A p. Returns r̃·v.
-    fn search(&mut self, beta: Complex, omega: Complex) -> Complex;
-    /// s = r − α v and t = A M s. Returns t·s, |t|² and |s|².
-    fn stabilise(&mut self, alpha: Complex) -> (Complex, f64, f64);
-    /// x += α p + ω M s and r = s − ω t. Returns r̃·r and |r|².
-    fn update(&mut self, alpha: Complex, omega: Complex) -> (Complex, f64);
+    /// v = A p. Returns r̃·v.
+    fn search(&mut self) -> Complex;
+    /// s = r − α v and t = A M s.
+    fn stabilise(&mut self, alpha: Complex) -> Products;
+    /// x += α p + ω M s, r = s − ω t and p = M (r − β ω v) + β p. Returns |r|².
+    fn update(&mut self, step: Step) -> f64;
+}
+
+/// Inner products after the first half of an iteration. With those of r̃, β is known before r is,
+/// so one pass over memory makes x, r and p.
+pub(crate) struct Products {
+    pub(crate) ts: Complex,
+    pub(crate) tt: f64,
+    pub(crate) ss: f64,
+    pub(crate) shadow_s: Complex,
+    pub(crate) shadow_t: Complex,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Step {
+    pub(crate) alpha: Complex,
+    pub(crate) omega: Complex,
+    pub(crate) beta: Complex,
 }
 
 /// How a solve went.
@@ -57,24 +74,19 @@ pub(crate) fn solve(
     let mut done = Convergence { history: vec![relative(first_square)], restarts: 0 };
     let goes_on = |done: &Convergence| done.residual() > tolerance && done.iterations() < limit;
     while goes_on(&done) {
-        let (mut beta, mut omega, mut is_sound) = (Complex::ZERO, Complex::ZERO, true);
+        let mut is_sound = true;
         while is_sound && goes_on(&done) {
-            let alpha = rho / space.search(beta, omega);
-            let (ts, tt, ss) = space.stabilise(alpha);
-            omega = if tt == 0.0 {
-                Complex::ZERO
-            } else {
-                ts / tt * (MIN_COSINE * (tt * ss).sqrt() / ts.norm()).max(1.0)
-            };
-            // After a breakdown x stays as it is. The iteration counts, so that the loop ends.
-            let mut residual = done.residual();
-            is_sound = alpha.is_finite() && omega.is_finite();
-            if is_sound {
-                let (next_rho, square) = space.update(alpha, omega);
-                (beta, rho, residual) =
-                    (next_rho / rho * alpha / omega, next_rho, relative(square));
-                is_sound = beta.is_finite() && beta != Complex::ZERO;
-            }
+            let alpha = rho / space.search();
+            let Products { ts, tt, ss, shadow_s, shadow_t } = space.stabilise(alpha);
+            let enlargement = (MIN_COSINE * tt.sqrt() * ss.sqrt() / ts.norm()).max(1.0);
+            let omega = if tt == 0.0 { Complex::ZERO } else { ts / tt * enlargement };
+            let next_rho = shadow_s - omega * shadow_t;
+            let beta = next_rho / rho * alpha / omega;
+            // A breakdown in α or ω leaves x as it is. The iteration counts, so that the loop ends.
+            let can_step = alpha.is_finite() && omega.is_finite();
+            let step = Step { alpha, omega, beta };
+            let residual = if can_step { relative(space.update(step)) } else { done.residual() };
+            (rho, is_sound) = (next_rho, can_step && beta.is_finite() && beta != Complex::ZERO);
             done.history.push(residual);
             progress(done.iterations(), residual);
         }
@@ -116,31 +128,30 @@ mod tests {
     impl Space for Diagonal {
         fn restart(&mut self, attempt: usize) -> (Complex, f64) {
             let shadow = [2.0, 1.0, attempt as f64].map(Complex::from);
-            *self = Diagonal {
-                x: self.x,
-                r: each(|i| 1.0 - A[i] * self.x[i]),
-                shadow,
-                ..Diagonal::default()
-            };
+            let r = each(|i| 1.0 - A[i] * self.x[i]);
+            (self.r, self.p, self.shadow) = (r, r, shadow);
             (dot(shadow, self.r), dot(self.r, self.r).re)
         }
 
-        fn search(&mut self, beta: Complex, omega: Complex) -> Complex {
-            self.p = each(|i| self.r[i] + beta * (self.p[i] - omega * self.v[i]));
+        fn search(&mut self) -> Complex {
             self.v = each(|i| A[i] * self.p[i]);
             dot(self.shadow, self.v)
         }
 
-        fn stabilise(&mut self, alpha: Complex) -> (Complex, f64, f64) {
+        fn stabilise(&mut self, alpha: Complex) -> Products {
             self.r = each(|i| self.r[i] - alpha * self.v[i]);
             let t = each(|i| A[i] * self.r[i]);
-            (dot(t, self.r), dot(t, t).re, dot(self.r, self.r).re)
+            let [ts, tt, ss, shadow_s, shadow_t] =
+                [(t, self.r), (t, t), (self.r, self.r), (self.shadow, self.r), (self.shadow, t)]
+                    .map(|(a, b)| dot(a, b));
+            Products { ts, tt: tt.re, ss: ss.re, shadow_s, shadow_t }
         }
 
-        fn update(&mut self, alpha: Complex, omega: Complex) -> (Complex, f64) {
+        fn update(&mut self, Step { alpha, omega, beta }: Step) -> f64 {
             self.x = each(|i| self.x[i] + alpha * self.p[i] + omega * self.r[i]);
             self.r = each(|i| self.r[i] * (1.0 - omega * A[i]));
-            (dot(self.shadow, self.r), dot(self.r, self.r).re)
+            self.p = each(|i| self.r[i] + beta * (self.p[i] - omega * self.v[i]));
+            dot(self.r, self.r).re
         }
     }
 

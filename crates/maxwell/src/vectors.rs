@@ -4,33 +4,24 @@ use bytemuck::Zeroable;
 use ringfield_compute::{Doubles, InstructionSet, Routine, Simd};
 
 use crate::Complex;
+use crate::bicgstab::Step;
 use crate::complex_lanes::ComplexLanes;
 use crate::plane::{Parts, PlaneLayout};
 
 /// `m` holds the preconditioner's diagonal. Each sum is in an order that the plane alone fixes.
 pub(crate) trait PlaneOps: Send + Sync {
-    /// y = m (r − c v) + β y, or in place of r if there is none: y = m (y − c v).
-    fn precondition(
-        &self,
-        y: &mut [f64],
-        r: Option<(&[f64], Complex)>,
-        v: &[f64],
-        c: Complex,
-        m: &[f64],
-    );
+    /// y = m (y − c v)
+    fn precondition(&self, y: &mut [f64], v: &[f64], c: Complex, m: &[f64]);
     /// a·b and |b|².
-    fn inner(&self, a: &[f64], b: &[f64]) -> [Complex; 2];
-    /// With s = y / m: t·s, and |t|² + j |s|².
-    fn stabilising_sums(&self, t: &[f64], y: &[f64], m: &[f64]) -> [Complex; 2];
-    /// x += α p + ω y, and y = y / m − ω t. Returns shadow·y and |y|².
-    fn update(
-        &self,
-        x_y: [&mut [f64]; 2],
-        p_t_m_shadow: [&[f64]; 4],
-        alpha: Complex,
-        omega: Complex,
-    ) -> [Complex; 2];
+    fn inner(&self, a: &[f64], b: &[f64]) -> Terms;
+    /// With s = y / m: shadow·s, shadow·t, t·s, and |t|² + j |s|².
+    fn stabilising_sums(&self, shadow_t_y_m: [&[f64]; 4]) -> Terms;
+    /// x += α p + ω y, y = y / m − ω t and p = m (y − β ω v) + β p. Returns |y|².
+    fn update(&self, x_y_p: [&mut [f64]; 3], t_v_m: [&[f64]; 3], step: Step) -> f64;
 }
+
+/// A plane's terms of the sums under way. The first two are products with the shadow residual.
+pub(crate) type Terms = [Complex; 4];
 
 pub(crate) fn select(simd: Simd, layout: PlaneLayout) -> Option<Box<dyn PlaneOps>> {
     struct Choice(PlaneLayout);
@@ -53,14 +44,7 @@ fn divided<L: ComplexLanes>(l: L, y: Parts<L::Vector>, m: Parts<L::Vector>) -> P
 }
 
 impl<L: ComplexLanes> PlaneOps for Vectorised<L> {
-    fn precondition(
-        &self,
-        y: &mut [f64],
-        r: Option<(&[f64], Complex)>,
-        v: &[f64],
-        c: Complex,
-        m: &[f64],
-    ) {
+    fn precondition(&self, y: &mut [f64], v: &[f64], c: Complex, m: &[f64]) {
         let Vectorised(l, layout) = *self;
         l.vectorize(
             #[inline(always)]
@@ -69,23 +53,15 @@ impl<L: ComplexLanes> PlaneOps for Vectorised<L> {
                 for row in 0..3 * layout.rows {
                     let (mut y, v, m) =
                         (layout.row_mut(y, row), layout.row(v, row, 0), layout.row(m, row, 0));
-                    if let Some((r, beta)) = r {
-                        let (r, beta) = (layout.row(r, row, 0), l.spread(beta));
-                        for k in 0..layout.vectors::<L::Vector>() {
-                            let fresh = l.times(m.at(k), l.times_plus(minus_c, v.at(k), r.at(k)));
-                            y.set(k, l.times_plus(beta, y.at(k), fresh));
-                        }
-                    } else {
-                        for k in 0..layout.vectors::<L::Vector>() {
-                            y.set(k, l.times(m.at(k), l.times_plus(minus_c, v.at(k), y.at(k))));
-                        }
+                    for k in 0..layout.vectors::<L::Vector>() {
+                        y.set(k, l.times(m.at(k), l.times_plus(minus_c, v.at(k), y.at(k))));
                     }
                 }
             },
         )
     }
 
-    fn inner(&self, a: &[f64], b: &[f64]) -> [Complex; 2] {
+    fn inner(&self, a: &[f64], b: &[f64]) -> Terms {
         let Vectorised(l, layout) = *self;
         l.vectorize(
             #[inline(always)]
@@ -100,62 +76,65 @@ impl<L: ComplexLanes> PlaneOps for Vectorised<L> {
                         );
                     }
                 }
-                [l.total(product), l.sum(square).into()]
+                [l.total(product), Complex::ZERO, l.sum(square).into(), Complex::ZERO]
             },
         )
     }
 
-    fn stabilising_sums(&self, t: &[f64], y: &[f64], m: &[f64]) -> [Complex; 2] {
+    fn stabilising_sums(&self, [shadow, t, y, m]: [&[f64]; 4]) -> Terms {
         let Vectorised(l, layout) = *self;
         l.vectorize(
             #[inline(always)]
             move || {
-                let [mut product, mut squares]: [Parts<L::Vector>; 2] = Zeroable::zeroed();
+                let [mut shadow_s, mut shadow_t, mut ts, mut squares]: [Parts<L::Vector>; 4] =
+                    Zeroable::zeroed();
                 for row in 0..3 * layout.rows {
-                    let (t, y, m) =
-                        (layout.row(t, row, 0), layout.row(y, row, 0), layout.row(m, row, 0));
+                    let (shadow, t) = (layout.row(shadow, row, 0), layout.row(t, row, 0));
+                    let (y, m) = (layout.row(y, row, 0), layout.row(m, row, 0));
                     for k in 0..layout.vectors::<L::Vector>() {
-                        let s = divided(l, y.at(k), m.at(k));
-                        product = l.inner_plus(t.at(k), s, product);
-                        squares =
-                            [l.square_plus(t.at(k), squares[0]), l.square_plus(s, squares[1])];
+                        let (shadow, t, s) = (shadow.at(k), t.at(k), divided(l, y.at(k), m.at(k)));
+                        (shadow_s, shadow_t) =
+                            (l.inner_plus(shadow, s, shadow_s), l.inner_plus(shadow, t, shadow_t));
+                        ts = l.inner_plus(t, s, ts);
+                        squares = [l.square_plus(t, squares[0]), l.square_plus(s, squares[1])];
                     }
                 }
-                [l.total(product), l.total(squares)]
+                [l.total(shadow_s), l.total(shadow_t), l.total(ts), l.total(squares)]
             },
         )
     }
 
     fn update(
         &self,
-        [x, y]: [&mut [f64]; 2],
-        [p, t, m, shadow]: [&[f64]; 4],
-        alpha: Complex,
-        omega: Complex,
-    ) -> [Complex; 2] {
+        [x, y, p]: [&mut [f64]; 3],
+        [t, v, m]: [&[f64]; 3],
+        Step { alpha, omega, beta }: Step,
+    ) -> f64 {
         let Vectorised(l, layout) = *self;
         l.vectorize(
             #[inline(always)]
             move || {
-                let (alpha, minus_omega, omega) =
-                    (l.spread(alpha), l.spread(-omega), l.spread(omega));
-                let (mut product, mut square) = (Zeroable::zeroed(), Zeroable::zeroed());
+                let (minus_omega, minus_both) = (l.spread(-omega), l.spread(-beta * omega));
+                let (alpha, omega, beta) = (l.spread(alpha), l.spread(omega), l.spread(beta));
+                let mut square = Zeroable::zeroed();
                 for row in 0..3 * layout.rows {
-                    let (mut x, mut y) = (layout.row_mut(x, row), layout.row_mut(y, row));
-                    let (p, t) = (layout.row(p, row, 0), layout.row(t, row, 0));
-                    let (m, shadow) = (layout.row(m, row, 0), layout.row(shadow, row, 0));
+                    let (mut x, mut y, mut p) =
+                        (layout.row_mut(x, row), layout.row_mut(y, row), layout.row_mut(p, row));
+                    let (t, v, m) =
+                        (layout.row(t, row, 0), layout.row(v, row, 0), layout.row(m, row, 0));
                     for k in 0..layout.vectors::<L::Vector>() {
                         x.set(
                             k,
                             l.times_plus(omega, y.at(k), l.times_plus(alpha, p.at(k), x.at(k))),
                         );
                         let r = l.times_plus(minus_omega, t.at(k), divided(l, y.at(k), m.at(k)));
+                        let fresh = l.times(m.at(k), l.times_plus(minus_both, v.at(k), r));
                         y.set(k, r);
-                        (product, square) =
-                            (l.inner_plus(shadow.at(k), r, product), l.square_plus(r, square));
+                        p.set(k, l.times_plus(beta, p.at(k), fresh));
+                        square = l.square_plus(r, square);
                     }
                 }
-                [l.total(product), l.sum(square).into()]
+                l.sum(square)
             },
         )
     }

@@ -3,13 +3,13 @@
 use ringfield_compute::Team;
 
 use crate::Complex;
-use crate::bicgstab::Space;
+use crate::bicgstab::{Products, Space, Step};
 use crate::excitation::Excitation;
 use crate::grid::Grid;
 use crate::operator::{Operator, OperatorKind, Product};
 use crate::plane::{BLOCK, PlaneLayout};
 use crate::slab::{Halo, Planes, Slab};
-use crate::vectors::PlaneOps;
+use crate::vectors::{PlaneOps, Terms};
 
 /// The bytes that a slab of `planes` needs.
 pub(crate) fn memory(
@@ -77,8 +77,7 @@ pub(crate) struct Workspace<'a> {
     vectors: &'a mut Vectors,
     /// Each plane's factor on the shadow residual, conjugated.
     phases: Vec<Complex>,
-    /// Each plane's terms of the sums under way.
-    terms: Vec<[Complex; 2]>,
+    terms: Vec<Terms>,
 }
 
 impl<'a> Workspace<'a> {
@@ -96,15 +95,15 @@ impl<'a> Workspace<'a> {
             excitation.fix(operator, plane, x);
             operator.inverse_diagonal(plane, m);
         });
-        let terms = vec![[Complex::ZERO; 2]; planes.len()];
+        let terms = vec![Terms::default(); planes.len()];
         Workspace { team, operator, excitation, ops, product, vectors, phases: Vec::new(), terms }
     }
 
-    /// The totals of terms whose first is a product with the shadow's plane.
-    fn shadow_total(&mut self) -> (Complex, f64) {
-        self.terms.iter_mut().zip(&self.phases).for_each(|(terms, phase)| terms[0] *= phase);
-        let [product, square] = self.operator.slab.total(&self.terms);
-        (product, square.re)
+    fn total(&mut self) -> Terms {
+        for (terms, phase) in self.terms.iter_mut().zip(&self.phases) {
+            terms[..2].iter_mut().for_each(|with_shadow| *with_shadow *= phase);
+        }
+        self.operator.slab.total(&self.terms)
     }
 }
 
@@ -112,59 +111,52 @@ impl Space for Workspace<'_> {
     fn restart(&mut self, attempt: usize) -> (Complex, f64) {
         let Workspace { ops, excitation, operator, .. } = *self;
         let planes = operator.slab.planes.clone();
-        let Vectors { x, r, p, v, shadow, halo, .. } = &mut *self.vectors;
+        let Vectors { x, r, p, m, shadow, halo, .. } = &mut *self.vectors;
         let seed = |stream: u64, index: usize| (2 * attempt as u64 + stream) << 40 | index as u64;
         shadow.iter_mut().enumerate().for_each(|(index, value)| *value = noise(seed(0, index)));
         let phase = |plane| Complex::new(noise(seed(1, 2 * plane)), noise(seed(1, 2 * plane + 1)));
         self.phases =
             planes.clone().map(phase).map(|phase| phase / phase.norm_sqr().sqrt()).collect();
-        self.team.for_each_run(p.planes_mut().chain(v.planes_mut()), |plane| plane.fill(0.0));
+
         self.product.apply(self.team, x, halo, r, &mut self.terms, |index, r| {
             r.iter_mut().for_each(|value| *value = -*value);
             excitation.add_sources(operator, planes.start + index, r);
             ops.inner(shadow, r)
         });
-        self.shadow_total()
-    }
-
-    fn search(&mut self, beta: Complex, omega: Complex) -> Complex {
-        let (ops, Vectors { r, p, v, m, shadow, halo, .. }) = (self.ops, &mut *self.vectors);
         self.team.for_each_run(p.planes_mut().enumerate(), |(index, p)| {
-            ops.precondition(
-                p,
-                Some((r.plane(index), beta)),
-                v.plane(index),
-                beta * omega,
-                m.plane(index),
-            );
+            p.fill(0.0);
+            ops.precondition(p, r.plane(index), -Complex::ONE, m.plane(index));
         });
-        self.product.apply(self.team, p, halo, v, &mut self.terms, |_, v| ops.inner(shadow, v));
-        self.shadow_total().0
+        let [rho, _, square, _] = self.total();
+        (rho, square.re)
     }
 
-    fn stabilise(&mut self, alpha: Complex) -> (Complex, f64, f64) {
-        let (ops, Vectors { r, v, t, m, halo, .. }) = (self.ops, &mut *self.vectors);
+    fn search(&mut self) -> Complex {
+        let (ops, Vectors { p, v, shadow, halo, .. }) = (self.ops, &mut *self.vectors);
+        self.product.apply(self.team, p, halo, v, &mut self.terms, |_, v| ops.inner(shadow, v));
+        self.total()[0]
+    }
+
+    fn stabilise(&mut self, alpha: Complex) -> Products {
+        let (ops, Vectors { r, v, t, m, shadow, halo, .. }) = (self.ops, &mut *self.vectors);
         self.team.for_each_run(r.planes_mut().enumerate(), |(index, r)| {
-            ops.precondition(r, None, v.plane(index), alpha, m.plane(index));
+            ops.precondition(r, v.plane(index), alpha, m.plane(index));
         });
         self.product.apply(self.team, r, halo, t, &mut self.terms, |index, t| {
-            ops.stabilising_sums(t, r.plane(index), m.plane(index))
+            ops.stabilising_sums([shadow, t, r.plane(index), m.plane(index)])
         });
-        let [product, squares] = self.operator.slab.total(&self.terms);
-        (product, squares.re, squares.im)
+        let [shadow_s, shadow_t, ts, squares] = self.total();
+        Products { ts, tt: squares.re, ss: squares.im, shadow_s, shadow_t }
     }
 
-    fn update(&mut self, alpha: Complex, omega: Complex) -> (Complex, f64) {
-        let (ops, Vectors { x, r, p, t, m, shadow, .. }) = (self.ops, &mut *self.vectors);
-        let tasks = x.planes_mut().zip(r.planes_mut()).zip(&mut self.terms).enumerate();
-        self.team.for_each_run(tasks, |(index, ((x, r), terms))| {
-            *terms = ops.update(
-                [x, r],
-                [p.plane(index), t.plane(index), m.plane(index), shadow],
-                alpha,
-                omega,
-            );
+    fn update(&mut self, step: Step) -> f64 {
+        let (ops, Vectors { x, r, p, t, v, m, .. }) = (self.ops, &mut *self.vectors);
+        let tasks = x.planes_mut().zip(r.planes_mut()).zip(p.planes_mut()).zip(&mut self.terms);
+        self.team.for_each_run(tasks.enumerate(), |(index, (((x, r), p), terms))| {
+            terms[2] = ops
+                .update([x, r, p], [t.plane(index), v.plane(index), m.plane(index)], step)
+                .into();
         });
-        self.shadow_total()
+        self.total()[2].re
     }
 }

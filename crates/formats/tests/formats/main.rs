@@ -1,4 +1,5 @@
 //! Files as people save them, files that are wrong, and files that make a round trip.
 
+mod models;
 mod round_trips;
 mod tables;

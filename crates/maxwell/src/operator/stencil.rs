@@ -153,11 +153,12 @@ impl<'a, L: ComplexLanes, const ALONG: usize> Stencil<'a, L, ALONG> {
         let (operator, layout) = (self.operator, self.operator.slab.layout);
         let patterns = operator.medium.row(Field::Magnetic, plane, NORMAL * layout.rows + row);
         let mut output = layout.row_mut(output, NORMAL * layout.rows + row);
+        let (is_magnetic, reluctances) = (operator.is_magnetic, self.reluctances.as_slice());
         for k in 0..layout.vectors::<L::Vector>() {
             site.k = k;
             let mut flux = site.curl(NORMAL);
-            if operator.is_magnetic {
-                flux = self.lanes.times(self.reluctances[Self::entry(patterns, k)], flux);
+            if is_magnetic {
+                flux = self.lanes.times(reluctances[Self::entry(patterns, k)], flux);
             }
             output.set(k, flux);
         }
@@ -173,11 +174,12 @@ impl<'a, L: ComplexLanes, const ALONG: usize> Stencil<'a, L, ALONG> {
     ) {
         let (l, layout) = (self.lanes, self.operator.slab.layout);
         let row = COMPONENT * layout.rows + row;
-        let patterns = self.operator.medium.row(Field::Electric, plane, row);
+        let (patterns, masses) =
+            (self.operator.medium.row(Field::Electric, plane, row), self.masses.as_slice());
         let (input, mut output) = (layout.row(input, row, 0), layout.row_mut(output, row));
         for k in 0..layout.vectors::<L::Vector>() {
             site.k = k;
-            let (mass, is_free) = self.masses[Self::entry(patterns, k)];
+            let (mass, is_free) = masses[Self::entry(patterns, k)];
             output.set(k, l.scaled(l.times_plus(mass, input.at(k), site.curl(COMPONENT)), is_free));
         }
     }

@@ -1,0 +1,6 @@
+//! The solver against closed forms and conservation laws, and against itself on other slabs.
+
+mod physics;
+mod same_bits;
+mod support;
+mod survey;
