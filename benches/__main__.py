@@ -4,7 +4,7 @@ import argparse
 import os
 import tempfile
 
-from benches import files, gravity, harness, memory
+from benches import files, gravity, harness, maxwell, memory
 
 TABLES = {
     "kernel": gravity.kernel,
@@ -14,6 +14,8 @@ TABLES = {
     "textbook": gravity.textbook,
     "files": files.reading_and_writing,
     "memory": memory.memory_a_rank,
+    "operators": maxwell.operators,
+    "overheads": maxwell.overheads,
 }
 
 

@@ -18,8 +18,10 @@ class Ringfield:
             absent(f"{self.prefix[0]} is not installed")
 
     def __call__(self, arguments, status=0, **environment):
+        """Runs a command. Those of gravity go without their `nbody`."""
+        family = [] if arguments.startswith("em ") else ["nbody"]
         result = subprocess.run(
-            [*self.prefix, BINARY, "nbody", *arguments.split()],
+            [*self.prefix, BINARY, *family, *arguments.split()],
             env=os.environ | {"MPIEXEC_TIMEOUT": "120"} | environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -73,8 +75,8 @@ def cluster(ringfield):
 def sample():
     """Copies a public data file into the test's folder."""
 
-    def copy(name):
-        path = ROOT.parent / "shared" / "data" / "nbody" / name
+    def copy(name, folder="nbody"):
+        path = ROOT.parent / "shared" / "data" / folder / name
         if not path.exists():
             pytest.skip(f"the public data file {name} is absent")
         return shutil.copyfile(path, name)

@@ -35,3 +35,8 @@ pub use case_file::by_name;
 pub use machine::{Device, Machine};
 pub use observer::{Iteration, Observer, Silent};
 pub use usage::{Seconds, Usage};
+
+/// The manual's programs are compiled as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;

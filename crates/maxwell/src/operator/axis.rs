@@ -13,6 +13,10 @@ pub(super) struct Differences {
     pub(super) forward: Vec<[Complex; 2]>,
     /// Node i takes these times cells i and i − 1.
     pub(super) backward: Vec<[Complex; 2]>,
+    /// The shares of cells i and i − 1 in the diagonal of DᵀD, for the preconditioner. They leave out
+    /// the boundaries' imaginary widths: scaling by those spreads the spectrum round 0, and costs
+    /// twice the iterations with Mur's condition and up to ten times with a PML.
+    pub(super) diagonal: Vec<[f64; 2]>,
     /// What the field gains over one period.
     pub(super) phase: Complex,
 }
@@ -62,6 +66,12 @@ impl Differences {
                 }
             }
         }
+        let shares = |node: usize| {
+            let share =
+                |cell: usize| if cell < axis.cells { 1.0 / (h[cell].re * d[node].re) } else { 0.0 };
+            [share(node), share((node + last) % slots)]
+        };
+        let diagonal = (0..slots).map(shares).collect();
         let [d, h] = [d, h].map(|widths| widths.into_iter().map(Complex::sqrt).collect::<Vec<_>>());
         let entry = |cell: usize, node: usize| {
             if cell < axis.cells { 1.0 / (h[cell] * d[node]) } else { Complex::ZERO }
@@ -72,6 +82,6 @@ impl Differences {
             |i| [entry(i, i), -entry((i + last) % slots, i) * wrapping(i == 0, phase.conj())];
         let (forward, backward) =
             ((0..slots).map(forward).collect(), (0..slots).map(backward).collect());
-        Differences { roots: [d, h], forward, backward, phase }
+        Differences { roots: [d, h], forward, backward, diagonal, phase }
     }
 }

@@ -242,15 +242,13 @@ impl<'a> Operator<'a> {
                 let second_difference = |axis: usize| {
                     let (normal, before) =
                         (3 - axis - edge.component, shifted(edge.slot, axis, -1));
-                    let [here, behind] = self.axes[axis].backward[self.wrap(edge.slot, axis)];
-                    let ahead = self.axes[axis].forward[self.wrap(before, axis)][1];
-                    let terms = [here * here, -behind * ahead];
+                    let terms = self.axes[axis].diagonal[self.wrap(edge.slot, axis)];
                     match self.is_magnetic {
                         true => {
                             terms[0] * self.reluctance(normal, edge.slot)
                                 + terms[1] * self.reluctance(normal, before)
                         }
-                        false => terms[0] + terms[1],
+                        false => (terms[0] + terms[1]).into(),
                     }
                 };
                 let [u, v] = across(edge.component);

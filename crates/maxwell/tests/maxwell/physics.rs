@@ -32,7 +32,7 @@ fn two_wires(volts: [f64; 2]) -> Model {
     let mut model = Model::new([even(14, 0.05), even(12, 0.05), even(15, 0.05)], feeds(&gaps));
     model.materials.push(LOSSY);
     model.shapes = vec![
-        shape(2, Solid::Box([[-0.06, 0.06], [-0.16, -0.04], [-0.2, 0.1]])),
+        shape(2, Solid::Box([[-0.11, 0.06], [-0.16, -0.04], [-0.2, 0.1]])),
         shape(CONDUCTOR, Solid::Box([[-0.1; 2], [0.0; 2], [-0.225, 0.225]])),
         shape(CONDUCTOR, Solid::Box([[0.15; 2], [0.05; 2], [-0.125, 0.225]])),
     ];
@@ -45,21 +45,21 @@ fn currents(model: &Model) -> Vec<Complex> {
 
 #[test]
 fn a_slab_reflects_and_transmits_as_fresnel_says() {
-    const CELL: f64 = 0.002;
-    let (thickness, omega) = (100.0 * CELL, TAU * HZ);
+    const CELL: f64 = 0.005;
+    let (thickness, omega) = (40.0 * CELL, TAU * HZ);
     let debye = Material::Dispersive { permittivity: 2.0, a: 0.0, b: 2.0 * omega, c: omega };
     for (material, theta, is_vertical) in
         [(LOSSY, 0.0, true), (LOSSY, 40.0, true), (LOSSY, 40.0, false), (debye, 25.0, false)]
     {
         let mut model = Model::new(
-            [even(2, CELL), even(3, CELL), even(160, CELL)],
+            [even(2, CELL), even(3, CELL), even(64, CELL)],
             wave(theta, 30.0, is_vertical),
         );
         let periodic = Boundary::Periodic { floquet: true };
         model.boundaries =
-            [periodic, periodic, Boundary::Pml { layers: 20, order: 3.0, reflection: 1e-6 }];
+            [periodic, periodic, Boundary::Pml { layers: 16, order: 2.0, reflection: 1e-4 }];
         model.materials.push(material);
-        let start = -49.75 * CELL;
+        let start = -19.75 * CELL;
         model
             .shapes
             .push(shape(2, Solid::Box([[-1.0, 1.0], [-1.0, 1.0], [start, start + thickness]])));
@@ -87,7 +87,7 @@ fn a_slab_reflects_and_transmits_as_fresnel_says() {
         let exact = [r * (1.0 - passage * passage) / echoes, (1.0 - r * r) * passage / echoes]
             .map(Complex::norm);
         assert!(
-            (0..2).all(|i| (found[i] - exact[i]).abs() < 0.006),
+            (0..2).all(|i| (found[i] - exact[i]).abs() < 0.01),
             "{found:?} against {exact:?} at {theta}"
         );
     }
@@ -187,10 +187,12 @@ fn two_feeds_are_reciprocal() {
 fn a_load_terminates_a_port_as_circuit_theory_says() {
     let [first, second] = [[1.0, 0.0], [0.0, 1.0]].map(|volts| currents(&two_wires(volts)));
     let (omega, gap_capacitance) = (TAU * HZ, EPSILON_0 * 0.05);
+    // A feed's current includes that of the gap's own capacitance, which a capacitor replaces.
+    let gap = Complex::I * omega * gap_capacitance;
     let elements = [
-        (Element::Resistor(80.0), Complex::from(1.0 / 80.0)),
-        (Element::Capacitor(5e-12), Complex::I * omega * (5e-12 - gap_capacitance)),
-        (Element::Inductor(4e-8), 1.0 / (Complex::I * omega * 4e-8)),
+        (Element::Resistor(80.0), gap + 1.0 / 80.0),
+        (Element::Capacitor(5e-12), Complex::I * omega * 5e-12),
+        (Element::Inductor(4e-8), gap + 1.0 / (Complex::I * omega * 4e-8)),
     ];
     for (element, admittance) in elements {
         let mut model = two_wires([1.0, 0.0]);

@@ -35,8 +35,10 @@ pub fn shape(material: usize, solid: Solid) -> Shape {
 
 /// Solves on one rank, and returns what `read` makes of the field.
 pub fn solve<R>(model: &Model, read: impl FnOnce(&Solution) -> R) -> R {
-    let (team, settings) =
-        (Team::solo(), Settings { tolerance: Some(1e-9), ..Settings::default() });
+    let (team, settings) = (
+        Team::solo(),
+        Settings { tolerance: Some(1e-9), max_iterations: 20_000, ..Settings::default() },
+    );
     read(
         &Problem::new(&Comm::solo(), &team, model, settings)
             .unwrap()
