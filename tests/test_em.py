@@ -187,6 +187,8 @@ def test_a_bad_model_is_refused_once_with_its_line(anywhere):
     )
     anywhere.fails(f"em check {model('rfeed = 5,5')}", 2, "model.oth, line 10", '"5,5"')
     anywhere.fails(f"em run {model()} --groups 9", 2, "--groups")
+    anywhere.fails(f"em run {model()} --frequency 3", 2, "frequencies in hertz")
+    anywhere.fails(f"em run {model('xmesh = -40 12 40')}", 2, "Lengths are in metres")
     anywhere.fails("em run absent.oth", 2, "absent.oth")
     assert not Path("runs").exists()
 
@@ -236,3 +238,21 @@ def test_a_rank_needs_at_most_114_bytes_for_each_of_its_unknowns(mpirun):
 
     memory, unknowns = measure(240) - measure(40)
     assert memory / unknowns < 114
+
+
+def test_the_frequencies_before_a_failure_are_kept(ringfield):
+    ringfield(f"em run {model()} --frequency 3e9 -o first")
+    limit = summary("first")["frequencies"][0]["iterations"]
+    run = f"em run {model()} --frequency 3e9,2.5e10 --max-iterations {limit} -o out"
+    ringfield.fails(run, 1, "did not converge at 2.5e10 Hz")
+    for name in ["ports.s1p", "spectrum.csv", "far_field.csv"]:
+        assert Path("out", name).read_bytes() == Path("first", name).read_bytes()
+
+
+def test_what_cannot_be_measured_is_named_and_left_out(ringfield):
+    lines = ["point = Z 0 0 0.015", "plotfar2d = 2 2"]
+    text = DIPOLE.replace("frequency2", "#")
+    warnings = ringfield(f"em run {model(*lines, text=text)} -o out").stderr
+    assert "line 10: this point is in a conductor" in warnings
+    assert "no frequency2" in warnings
+    assert "s11_db" not in columns("out/spectrum.csv").dtype.names

@@ -10,8 +10,12 @@ use crate::Complex;
 /// ω is enlarged as if the cosine between t and s were at least this.
 const MIN_COSINE: f64 = 0.7;
 
+/// r̃·r starts near |r| and fades. Below this share of it, rounding spoils α and β: the iteration
+/// stalls or drifts off, so it counts as a breakdown.
+const MIN_OVERLAP: f64 = 1e-10;
+
 /// The fused steps of an iteration, on vectors that the method never looks into. With M the
-/// preconditioner and r̃ the shadow residual; all are collective.
+/// preconditioner and r̃ the shadow residual, whose entries are of order 1; all are collective.
 pub(crate) trait Space {
     /// r = b − A x and p = M r, with a new r̃ for each `attempt`. Returns r̃·r and |r|².
     fn restart(&mut self, attempt: usize) -> (Complex, f64);
@@ -48,6 +52,8 @@ pub struct Convergence {
     pub history: Vec<f64>,
     /// How often the method broke down, or drifted from the true residual, and started again.
     pub restarts: usize,
+    /// The residual that was asked for.
+    pub tolerance: f64,
 }
 
 impl Convergence {
@@ -71,7 +77,7 @@ pub(crate) fn solve(
 ) -> Convergence {
     let (mut rho, first_square) = space.restart(0);
     let relative = |square: f64| if square == 0.0 { 0.0 } else { (square / first_square).sqrt() };
-    let mut done = Convergence { history: vec![relative(first_square)], restarts: 0 };
+    let mut done = Convergence { history: vec![relative(first_square)], restarts: 0, tolerance };
     let goes_on = |done: &Convergence| done.residual() > tolerance && done.iterations() < limit;
     while goes_on(&done) {
         let mut is_sound = true;
@@ -86,7 +92,12 @@ pub(crate) fn solve(
             let can_step = alpha.is_finite() && omega.is_finite();
             let step = Step { alpha, omega, beta };
             let residual = if can_step { relative(space.update(step)) } else { done.residual() };
-            (rho, is_sound) = (next_rho, can_step && beta.is_finite() && beta != Complex::ZERO);
+            (rho, is_sound) = (
+                next_rho,
+                can_step
+                    && beta.is_finite()
+                    && next_rho.norm() > MIN_OVERLAP * residual * first_square.sqrt(),
+            );
             done.history.push(residual);
             progress(done.iterations(), residual);
         }

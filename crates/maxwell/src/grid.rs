@@ -82,9 +82,14 @@ impl Axis {
         self.nodes[cell + 1] - self.nodes[cell]
     }
 
-    /// The distance between the centres beside a node of the mesh, or at an end the cell's width.
+    /// The distance between the centres beside a node of the mesh, or at an open end the cell's width.
     pub(crate) fn dual_width(&self, node: usize) -> f64 {
-        0.5 * (self.width(node.saturating_sub(1)) + self.width(node.min(self.centres.len() - 1)))
+        let last = self.centres.len() - 1;
+        let [before, after] = match self.is_periodic() {
+            true => [self.wrap(node as isize - 1), self.wrap(node as isize)],
+            false => [node.saturating_sub(1), node.min(last)],
+        };
+        0.5 * (self.width(before) + self.width(after))
     }
 
     /// The mesh's node or cell whose material a slot has. The layers continue the outermost.
@@ -157,6 +162,12 @@ impl Grid {
         let index =
             [0, 1, 2].map(|axis| self.axes[axis].nearest(place.position[axis], axis == place.axis));
         Edge { component: place.axis, index }
+    }
+
+    /// The same, but an edge in the far face of a periodic axis is taken in the near face.
+    pub(crate) fn locate_once(&self, place: &Place) -> Edge {
+        let Edge { component, index } = self.locate(place);
+        Edge { component, index: [0, 1, 2].map(|axis| index[axis] % self.axes[axis].slots) }
     }
 
     pub(crate) fn slot(&self, index: [usize; 3]) -> Slot {

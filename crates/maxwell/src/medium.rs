@@ -15,8 +15,9 @@ use crate::slab::Slab;
 
 pub(crate) struct Medium {
     pub(crate) materials: Vec<Material>,
-    /// The id of slots that are no part of the grid.
-    pub(crate) outside: Id,
+    /// See [`Painter`].
+    pub(crate) first_feed: Id,
+    outside: Id,
     pub(crate) patterns: Vec<[Id; BLOCK]>,
     layout: PlaneLayout,
     /// For the plane below the slab and each of its own, the edges' blocks and then the faces'.
@@ -63,7 +64,14 @@ impl Medium {
                 blocks.push(number);
             }
         }
-        Medium { materials: painter.materials.clone(), outside, patterns, layout, blocks }
+        Medium {
+            materials: painter.materials.clone(),
+            first_feed: painter.first_feed,
+            outside,
+            patterns,
+            layout,
+            blocks,
+        }
     }
 
     /// The patterns of a row's blocks. `plane` counts from the slab's first, and may be −1.
@@ -83,6 +91,6 @@ impl Medium {
     /// Whether an edge's value is solved for. Conductors and forced gaps have theirs given.
     #[inline]
     pub(crate) fn is_free(&self, id: Id) -> bool {
-        id != CONDUCTOR && id != self.outside
+        id != CONDUCTOR && id < self.outside
     }
 }

@@ -56,7 +56,7 @@ impl Patch {
 
 pub(crate) struct Painter<'a> {
     pub(crate) grid: &'a Grid,
-    /// The model's, and then one for each load and feed, and one for slots outside the grid.
+    /// The model's, one for each load, and from `first_feed` on one for each feed and for `outside`.
     pub(crate) materials: Vec<Material>,
     /// Each with its bounds.
     shapes: Vec<(Id, Solid, [[f64; 2]; 3])>,
@@ -65,6 +65,8 @@ pub(crate) struct Painter<'a> {
     /// Conductors cannot grow over these.
     inductors: Vec<(Edge, Id)>,
     pub(crate) feeds: Vec<(Edge, Id)>,
+    pub(crate) first_feed: Id,
+    /// The id of slots that are no part of the grid. Forced feeds come after it.
     pub(crate) outside: Id,
 }
 
@@ -85,7 +87,7 @@ impl<'a> Painter<'a> {
         };
         let (mut loads, mut inductors) = (Vec::new(), Vec::new());
         for load in &model.loads {
-            let edge = grid.locate(&load.place);
+            let edge = grid.locate_once(&load.place);
             let g = grid.aspect(edge);
             let id = add(match load.element {
                 Element::Resistor(ohms) => Material::dielectric(1.0, g / ohms),
@@ -97,30 +99,53 @@ impl<'a> Painter<'a> {
             loads.push((edge, id));
             inductors.extend(matches!(load.element, Element::Inductor(_)).then_some((edge, id)));
         }
-        // A forced gap is a conductor with a voltage of its own. With a series resistance it is a
-        // Norton source: a conductance with no permittivity.
-        let feeds =
-            model.feeds().iter().map(|feed| grid.locate(&feed.place)).map(|edge| {
-                match model.source {
-                    Source::Feeds { resistance, .. } if resistance > 0.0 => {
-                        (edge, add(Material::dielectric(0.0, grid.aspect(edge) / resistance)))
-                    }
-                    _ => (edge, CONDUCTOR),
-                }
-            });
-        let feeds = feeds.collect();
-        let outside = add(Material::VACUUM);
         let margin = SLACK * sides.iter().map(|side| side * side).sum::<f64>().sqrt();
-        Painter {
+        let (first_feed, feeds, shapes) = (materials.len() as Id, Vec::new(), shapes.collect());
+        let mut painter = Painter {
             grid,
             materials,
-            shapes: shapes.collect(),
+            shapes,
             margin,
             loads,
             inductors,
             feeds,
-            outside,
+            first_feed,
+            outside: first_feed,
+        };
+        painter.add_feeds(model);
+        painter
+    }
+
+    /// A forced gap keeps its edge's material, for Mur's condition. With a series resistance it is
+    /// a Norton source: a conductance with no permittivity.
+    fn add_feeds(&mut self, model: &Model) {
+        let resistance =
+            if let Source::Feeds { resistance, .. } = model.source { resistance } else { 0.0 };
+        if resistance == 0.0 {
+            self.materials.push(Material::VACUUM);
         }
+        for edge in model.feeds().iter().map(|feed| self.grid.locate_once(&feed.place)) {
+            self.feeds.push((edge, self.materials.len() as Id));
+            self.materials.push(match resistance {
+                0.0 => self.materials[self.id_of(Field::Electric, edge) as usize],
+                _ => Material::dielectric(0.0, self.grid.aspect(edge) / resistance),
+            });
+        }
+        if resistance > 0.0 {
+            self.outside = self.materials.len() as Id;
+            self.materials.push(Material::VACUUM);
+        }
+    }
+
+    /// The id of one edge, or of the face of that normal and index, but for the feeds.
+    pub(crate) fn id_of(&self, field: Field, Edge { component, index }: Edge) -> Id {
+        self.patch(field, component, &index.map(|i| i..i + 1)).get(index)
+    }
+
+    /// Whether a conductor holds an edge's voltage at 0.
+    pub(crate) fn is_shorted(&self, edge: Edge) -> bool {
+        self.id_of(Field::Electric, edge) == CONDUCTOR
+            && !self.feeds.iter().any(|&(fed, _)| fed == edge)
     }
 
     /// All mesh indices of a component.

@@ -7,12 +7,12 @@ use ringfield_compute::{Simd, Team};
 
 use crate::bicgstab::{self, Convergence};
 use crate::excitation::Excitation;
-use crate::grid::Grid;
+use crate::grid::{Edge, Grid};
 use crate::medium::Medium;
 use crate::model::Model;
 use crate::operator::{Operator, OperatorKind, Product};
 use crate::paint::Painter;
-use crate::results::Solution;
+use crate::results::{Solution, line_samples};
 use crate::slab::{Extended, Slab};
 use crate::survey::touches_boundary;
 use crate::vectors::{self, PlaneOps};
@@ -55,15 +55,15 @@ impl Default for Settings {
 pub struct NotConverged {
     /// The frequency.
     pub hz: f64,
-    /// The residual that was asked for.
-    pub tolerance: f64,
+
     /// How far it got.
     pub convergence: Convergence,
 }
 
 impl fmt::Display for NotConverged {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let NotConverged { hz, tolerance, convergence } = self;
+        let NotConverged { hz, convergence } = self;
+        let tolerance = convergence.tolerance;
         let (residual, iterations) = (convergence.residual(), convergence.iterations());
         write!(
             formatter,
@@ -91,6 +91,8 @@ pub(crate) struct Scene<'a> {
     pub(crate) slab: Slab,
     pub(crate) medium: Medium,
     pub(crate) touches_boundary: bool,
+    /// The edges beside the first point, if they can give S-parameters.
+    pub(crate) line: Option<[Edge; 2]>,
 }
 
 impl<'a> Problem<'a> {
@@ -116,11 +118,11 @@ impl<'a> Problem<'a> {
         let ops = comm.agree(vectors::select(settings.simd, slab.layout).ok_or_else(missing))?;
         let (medium, touches_boundary) =
             (Medium::new(&painter, &slab, team), touches_boundary(model, &painter));
-        let vectors = Vectors::new(&slab);
+        let (line, vectors) = (line_samples(model, &painter), Vectors::new(&slab));
         Ok(Problem {
             team,
             settings,
-            scene: Scene { model, grid, slab, medium, touches_boundary },
+            scene: Scene { model, grid, slab, medium, touches_boundary, line },
             ops,
             vectors,
         })
@@ -152,7 +154,7 @@ impl<'a> Problem<'a> {
             bicgstab::solve(&mut space, tolerance, settings.max_iterations, progress)
         });
         if convergence.residual().is_nan() || convergence.residual() > tolerance {
-            return Err(NotConverged { hz, tolerance, convergence });
+            return Err(NotConverged { hz, convergence });
         }
         let exchange = vectors.halo.start(&scene.slab, &vectors.x, true);
         vectors.halo.finish(exchange);

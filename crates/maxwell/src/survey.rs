@@ -51,6 +51,11 @@ impl<'a> Survey<'a> {
         workspace::memory(&self.grid, PlaneLayout::new(&self.grid), planes, threads, operator)
     }
 
+    /// The least and greatest width of any cell.
+    pub fn extreme_widths(&self) -> [f64; 2] {
+        self.grid.extreme_widths()
+    }
+
     /// The fewest cells in a wavelength: in vacuum, or in any shape that the wave can enter.
     pub fn cells_a_wavelength(&self, hz: f64) -> f64 {
         let omega = std::f64::consts::TAU * hz;
@@ -83,12 +88,9 @@ impl<'a> Survey<'a> {
             let text = "this shape covers no sample of the grid, so it has no effect. Put mesh lines on it";
             doubt(!is_seen, shape.line, text);
         }
-        let final_id = |Edge { component, index }: Edge| {
-            painter.patch(Field::Electric, component, &index.map(|i| i..i + 1)).get(index)
-        };
         for (load, &(edge, id)) in model.loads.iter().zip(&painter.loads) {
             let is_fed = painter.feeds.iter().any(|&(fed, _)| fed == edge);
-            let (found, line) = (final_id(edge), load.place.line);
+            let (found, line) = (painter.id_of(Field::Electric, edge), load.place.line);
             doubt(found == CONDUCTOR, line, "a conductor shorts this load, so it has no effect");
             let text = "a feed, a later load or a dispersive shape takes this load's edge, so it has no effect";
             doubt(found != CONDUCTOR && (found != id || is_fed), line, text);
@@ -101,6 +103,25 @@ impl<'a> Survey<'a> {
                     && [0, self.grid.axes[a].centres.len()].contains(&index[a])
             });
             doubt(is_in_face, place.line, "this feed lies in the mesh's boundary");
+            let is_metal = |(normal, side): (usize, usize), back: usize| {
+                let index = [0, 1, 2]
+                    .map(|axis| index[axis].wrapping_sub(back * usize::from(axis == side)));
+                index[side] < self.grid.axes[side].centres.len()
+                    && painter.id_of(Field::Magnetic, Edge { component: normal, index })
+                        == CONDUCTOR
+            };
+            let [u, v] = across(component);
+            let is_buried =
+                [(u, v), (v, u)].into_iter().all(|face| is_metal(face, 0) && is_metal(face, 1));
+            doubt(
+                is_buried,
+                place.line,
+                "this feed is buried in a conductor, so it radiates nothing",
+            );
+        }
+        for point in &model.points {
+            let is_shorted = painter.is_shorted(self.grid.locate(point));
+            doubt(is_shorted, point.line, "this point is in a conductor, so its voltage is 0");
         }
         for place in feeds.chain(model.loads.iter().map(|load| &load.place)).chain(&model.points) {
             doubt(
@@ -110,8 +131,8 @@ impl<'a> Survey<'a> {
             );
         }
         if let Some(first) = model.points.first() {
-            let text = "S-parameters are left out: they need evenly spaced edges on both sides of this point";
-            doubt(line_samples(model, &self.grid).is_none(), first.line, text);
+            let text = "S-parameters are left out: they need a voltage here, and evenly spaced edges on both sides";
+            doubt(line_samples(model, &painter).is_none(), first.line, text);
         }
         doubts.sort_by_key(|doubt| doubt.line);
         doubts

@@ -25,7 +25,7 @@ fn require(holds: bool, cause: &str) -> Result<(), String> {
 }
 
 impl Material {
-    /// Checks that it is a passive material that the solver can take.
+    /// Checks its constants' signs.
     pub fn validate(&self) -> Result<(), String> {
         match *self {
             Material::Plain { permittivity, conductivity, permeability, magnetic_conductivity } => {

@@ -115,7 +115,7 @@ impl Draft {
             "xmesh" | "ymesh" | "zmesh" => {
                 self.mesh[usize::from(key.as_bytes()[0] - b'x')] = mesh(values)?
             }
-            "material" => self.materials.push(shapes::material(values, self.materials_have_kind)?),
+            "material" => self.add_material(values)?,
             "geometry" => {
                 match (values.whole("material", 0..=u16::MAX.into())?, shapes::solid(values)?) {
                     (material, Some(solid)) => self.shapes.push(Shape { material, solid, line }),
@@ -194,6 +194,15 @@ impl Draft {
         Ok(())
     }
 
+    fn add_material(&mut self, values: &mut Values) -> Parsed {
+        let material = shapes::material(values, self.materials_have_kind)?;
+        if matches!(material, Material::Dispersive { a, b, .. } if a < 0.0 || a + b < -1e-3 * a) {
+            self.doubt(values.line, "this material gives out power at some frequencies: a and a + b should not be negative");
+        }
+        self.materials.push(material);
+        Ok(())
+    }
+
     fn add_feed(&mut self, values: &mut Values) -> Parsed {
         let (place, [volts, timing]) =
             (values.place()?, values.numbers(["voltage", "delay or phase"])?);
@@ -220,7 +229,7 @@ impl Draft {
         if let (1, Some(word)) = (self.points.len(), values.words.next()) {
             match ways.iter().position(|way| way.eq_ignore_ascii_case(word)) {
                 Some(way) => self.propagation = Some((way / 2, way % 2 == 0)),
-                None if word.len() <= 2 && word != "#" => {
+                None if word.starts_with(['+', '-']) => {
                     return Err(values.wrong("way", word, &format!("one of {}", ways.join(" "))));
                 }
                 None => {}
@@ -239,6 +248,12 @@ impl Draft {
                 line,
                 "a model with a periodic axis gets Mur's condition and no PML, as in OpenFDTD",
             );
+        }
+        if let Some((wave, line)) = self.wave.filter(|_| !self.is_openthfd)
+            && (0..3)
+                .any(|axis| self.periodic[axis] && wave.from.unit_vectors()[0][axis].abs() > 1e-9)
+        {
+            self.doubt(line, "OpenFDTD gives a periodic axis no phase, so this oblique wave is not physical. An OpenTHFD header gives it one");
         }
         let source = match (self.wave, self.feeds.is_empty()) {
             (Some((wave, _)), true) => Source::PlaneWave(wave),

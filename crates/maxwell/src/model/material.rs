@@ -83,7 +83,7 @@ impl Material {
     /// The refractive index that Mur's condition assumes. It ignores losses and dispersion.
     pub(crate) fn boundary_index(&self) -> f64 {
         match *self {
-            Material::Plain { permittivity, permeability, .. } => {
+            Material::Plain { permittivity, permeability, .. } if permittivity > 0.0 => {
                 (permittivity * permeability).sqrt()
             }
             _ => 1.0,

@@ -183,6 +183,15 @@ impl<'a> Operator<'a> {
         })
     }
 
+    /// An edge's true dual area over the one that its scaling assumes.
+    pub(crate) fn area_ratio(&self, component: usize, slot: Slot) -> Complex {
+        across(component)
+            .into_iter()
+            .filter_map(|axis| self.mur_correction(axis, component, slot))
+            .product::<Complex>()
+            .inv()
+    }
+
     /// One row of A, applied to `edge`.
     fn row<V: Linear>(
         &self,

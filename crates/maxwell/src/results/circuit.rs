@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::Solution;
-use crate::grid::{Edge, Field, Grid};
+use crate::grid::{Edge, Field};
 use crate::model::Model;
+use crate::paint::Painter;
 use crate::{Complex, ETA_0};
 
 /// The state of one feed, while all feeds act.
@@ -65,8 +66,10 @@ pub struct Circuit {
     pub scattering: Vec<Complex>,
 }
 
-/// The edges one cell ahead of and behind the first point, if they are there and evenly spaced.
-pub(crate) fn line_samples(model: &Model, grid: &Grid) -> Option<[Edge; 2]> {
+/// The edges one cell ahead of and behind the first point, if they are there and evenly spaced, and
+/// the point is not in a conductor.
+pub(crate) fn line_samples(model: &Model, painter: &Painter) -> Option<[Edge; 2]> {
+    let grid = painter.grid;
     let (first, (axis, is_upward)) = (grid.locate(model.points.first()?), model.propagation);
     let at = first.index[axis];
     let coordinates =
@@ -77,7 +80,7 @@ pub(crate) fn line_samples(model: &Model, grid: &Grid) -> Option<[Edge; 2]> {
         index: [0, 1, 2].map(|a| if a == axis { to } else { first.index[a] }),
         ..first
     };
-    (unevenness.abs() < 1e-3).then(|| beside.map(moved))
+    (unevenness.abs() < 1e-3 && !painter.is_shorted(first)).then(|| beside.map(moved))
 }
 
 impl Solution<'_> {
@@ -85,8 +88,9 @@ impl Solution<'_> {
     pub fn circuit(&self) -> Circuit {
         let (model, grid, operator) = (self.scene.model, &self.scene.grid, &self.operator);
         let places = model.feeds().iter().map(|feed| &feed.place).chain(&model.points);
-        let line = line_samples(model, grid);
-        let edges = places.map(|place| grid.locate(place)).chain(line.into_iter().flatten());
+
+        let edges =
+            places.map(|place| grid.locate(place)).chain(self.scene.line.into_iter().flatten());
         let read = |Edge { component, index }| {
             let slot = grid.slot(index);
             if !self.scene.slab.owns(slot[0]) {
@@ -97,10 +101,12 @@ impl Solution<'_> {
                 operator.root_volume(Field::Electric, component, slot),
             );
             let incident = self.excitation.incident(operator, Field::Electric, component, slot);
-            let curl =
-                operator.circulation(component, slot, |normal, face| self.flux(normal, face));
+            let curl = operator
+                .circulation(component, slot, |normal, face| self.flux(normal, face))
+                * operator.area_ratio(component, slot);
             [
-                -(self.unknown(component, slot) + incident * volume) / scale,
+                -(self.unknown(component, slot) + incident * volume) * self.period_factor(index)
+                    / scale,
                 Complex::I * curl * scale / (operator.k * ETA_0),
             ]
         };

@@ -47,6 +47,9 @@ impl FarField {
     }
 }
 
+/// Each cell has a share in each point, so a very long axis keeps its own centres.
+const MAX_POINTS: usize = 512;
+
 /// Points along one axis that stand in for the centres of its cells.
 struct Points {
     coordinates: Vec<f64>,
@@ -60,7 +63,7 @@ impl Points {
         let half_phase = 0.5 * k * axis.length();
         let count = (half_phase + 7.0 * half_phase.cbrt() + 4.0) as usize;
         let angles = (0..count).map(|point| PI * (point as f64 + 0.5) / count as f64);
-        let is_worth_it = count < axis.centres.len();
+        let is_worth_it = count < axis.centres.len().min(MAX_POINTS);
         let coordinates: Vec<f64> = match is_worth_it {
             true => angles
                 .clone()
@@ -75,7 +78,12 @@ impl Points {
         // Lagrange's polynomials at a cell's centre, in barycentric form.
         let shares = |cell: usize| -> Vec<(usize, f64)> {
             let (centre, half) = (axis.centres[cell], 0.5 * axis.width(cell));
-            if let Some(point) = coordinates.iter().position(|&point| point == centre) {
+            let same = if is_worth_it {
+                coordinates.iter().position(|&point| point == centre)
+            } else {
+                Some(cell)
+            };
+            if let Some(point) = same {
                 return vec![(point, half)];
             }
             let terms =

@@ -74,7 +74,7 @@ impl Solution<'_> {
     }
 
     /// What a node at the far end of periodic axes gains over its twin at the near end.
-    fn period_factor(&self, node: [usize; 3]) -> Complex {
+    pub(super) fn period_factor(&self, node: [usize; 3]) -> Complex {
         let is_far = |axis: &usize| node[*axis] == self.scene.grid.axes[*axis].slots;
         (0..3).filter(is_far).map(|axis| self.operator.phase(axis)).product()
     }

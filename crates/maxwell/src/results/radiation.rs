@@ -11,6 +11,8 @@ use crate::{Complex, ETA_0};
 
 /// How many of the pattern's highest lobes are searched for its peak.
 const LOBES: usize = 4;
+/// The sphere is sampled no finer than for this k R: about a quarter of a degree.
+const MAX_SIZE: f64 = 600.0;
 /// Each halves the search's step.
 const REFINEMENTS: i32 = 9;
 
@@ -84,10 +86,6 @@ impl Solution<'_> {
     /// The power, in watts, that materials and loads inside the mesh take from the total field.
     pub fn absorbed_power(&self) -> f64 {
         let (operator, scene, k) = (&self.operator, self.scene, self.operator.k);
-        let feeds = scene.model.feeds().iter().map(|feed| &feed.place);
-        let feeds: Vec<_> = feeds
-            .map(|place| (place.axis, scene.grid.slot(scene.grid.locate(place).index)))
-            .collect();
         let permeabilities: Vec<_> = operator.reluctances.iter().map(Complex::inv).collect();
         let mut terms = vec![[Complex::ZERO]; scene.slab.planes.len()];
         self.team.for_each_run(scene.slab.planes.clone().zip(&mut terms), |(plane, [sum])| {
@@ -97,16 +95,15 @@ impl Solution<'_> {
                 operator.for_each_sample(
                     field,
                     plane,
-                    |id| constants[id as usize].im != 0.0,
+                    |id| id < scene.medium.first_feed && constants[id as usize].im != 0.0,
                     |sample| {
                         let (component, slot) = (sample.component, sample.slot);
-                        if field == Field::Magnetic || !feeds.contains(&(component, slot)) {
-                            let total = self.sample(field, component, slot)
-                                + self.excitation.incident(operator, field, component, slot);
-                            *sum -= constants[sample.id as usize].im
-                                * total.norm_sqr()
-                                * self.volume_inside(field, component, slot);
-                        }
+
+                        let total = self.sample(field, component, slot)
+                            + self.excitation.incident(operator, field, component, slot);
+                        *sum -= constants[sample.id as usize].im
+                            * total.norm_sqr()
+                            * self.volume_inside(field, component, slot);
                     },
                 );
             }
@@ -139,6 +136,7 @@ impl Solution<'_> {
 
 /// The greatest |F|² and its mean over the sphere, for sources within `size` = k R of their centre.
 fn peak_and_mean(radiator: &Radiator, size: f64) -> (f64, f64) {
+    let size = size.min(MAX_SIZE);
     let rings = (1.2 * size) as usize + 12;
     let step = 180.0 / rings as f64;
     let (mut directions, mut weights) = (Vec::new(), Vec::new());

@@ -259,3 +259,34 @@ fn a_model_turned_onto_each_axis_keeps_its_impedance_and_gain() {
         );
     }
 }
+
+#[test]
+fn points_across_a_periodic_face_see_one_wave() {
+    let mut model =
+        Model::new([even(8, 0.05), even(2, 0.05), even(4, 0.05)], wave(45.0, 180.0, false));
+    model.boundaries[..2].fill(Boundary::Periodic { floquet: true });
+    model.points = vec![place(1, [0.15, 0.0, 0.0]), place(1, [0.2, 0.0, 0.0])];
+    let s = solve(&model, |solution| solution.circuit().scattering);
+    let step = Complex::cis(-TAU * 0.05 * 0.5_f64.sqrt());
+    assert!(s[0].norm() < 1e-12 && (s[1] - step).norm() < 1e-12, "{s:?}");
+}
+
+#[test]
+fn a_periodic_model_does_not_care_where_its_faces_are() {
+    let widths = [0.03, 0.05, 0.04, 0.06, 0.05, 0.07];
+    let results = [(0, 0.0), (0, 0.3), (2, 0.3)].map(|(first, load_at)| {
+        let node = |n: usize| (0..n).map(|cell| widths[cell % 6]).sum();
+        let mesh = [(first..=first + 6).map(node).collect(), even(8, 0.05), even(9, 0.05)];
+        let mut model = Model::new(mesh, feeds(&[(place(2, [0.12, 0.0, 0.0]), 1.0)]));
+        model.boundaries[0] = Boundary::Periodic { floquet: false };
+        model.loads.push(Load {
+            place: place(2, [load_at, 0.0, 0.0]),
+            element: Element::Capacitor(1e-11),
+        });
+        currents(&model)[0]
+    });
+    assert!(
+        results.iter().all(|current| (current / results[0] - 1.0).norm() < 1e-7),
+        "{results:?}"
+    );
+}

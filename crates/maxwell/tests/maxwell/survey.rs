@@ -68,5 +68,5 @@ fn a_solve_that_does_not_converge_gives_no_field() {
         panic!("five iterations cannot do")
     };
     assert_eq!((failure.hz, failure.convergence.iterations()), (HZ, 5));
-    assert!(failure.convergence.residual() > failure.tolerance);
+    assert!(failure.convergence.residual() > failure.convergence.tolerance);
 }

@@ -124,7 +124,11 @@ fn describe_frequency(at: &FrequencySummary) -> String {
         format!("{label} = {r:.1} {} j{:.1} Ω", if *x < 0.0 { '-' } else { '+' }, x.abs())
     });
     let levels = (1..=2).zip(&at.s_db).map(|(point, level)| format!("S{point}1 {level:.2} dB"));
-    let gain = at.figures.get("peak_gain_dbi").map(|gain| format!("peak gain {gain:.2} dBi"));
+    let gain = at
+        .figures
+        .get("peak_gain_dbi")
+        .filter(|gain| gain.is_finite())
+        .map(|gain| format!("peak gain {gain:.2} dBi"));
     let sections = ["backward", "forward"].into_iter().filter_map(|way| {
         at.figures.get(format!("{way}_m2").as_str()).map(|area| format!("{way} {area:.4e} m²"))
     });

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use ringfield_comm::{Error, Result};
 use ringfield_formats::oth::{self, ModelFile};
-use ringfield_maxwell::Survey;
+use ringfield_maxwell::{LIGHT_SPEED, Survey};
+
+use ringfield_maxwell::results::Requests;
 
 use super::Case;
 use super::case::Stop;
@@ -14,6 +16,10 @@ use crate::Machine;
 
 /// Below this, the grid's own dispersion costs several percent.
 const FEWEST_CELLS_A_WAVELENGTH: f64 = 10.0;
+/// Errors grow as rounding over (k h)². At the first they reach a resistance, and at the second the
+/// whole impedance.
+const MANY_CELLS_A_WAVELENGTH: f64 = 2e5;
+const MOST_CELLS_A_WAVELENGTH: f64 = 2e6;
 /// More doubts than this are counted and not listed.
 const MAX_DOUBTS: usize = 50;
 const MAX_RANKS: usize = 10_000_000;
@@ -64,7 +70,7 @@ pub fn check(machine: &Machine, case: &Case, path: &Path, ranks: Option<usize>) 
     doubts.extend(
         unfit
             .into_iter()
-            .chain(no_frequency(&stops).err())
+            .chain(check_frequencies(&stops, &survey).err())
             .map(|error| error.at(path.display()).to_string()),
     );
     Ok(Check {
@@ -79,12 +85,22 @@ pub fn check(machine: &Machine, case: &Case, path: &Path, ranks: Option<usize>) 
     })
 }
 
-pub(super) fn no_frequency(stops: &[Stop]) -> Result<()> {
-    if stops.is_empty() {
-        Err(Error::input("it has no frequency: add a list, or give --frequency"))
+/// Refuses frequencies that the mesh cannot carry. They mostly come from the wrong units.
+pub(super) fn check_frequencies(stops: &[Stop], survey: &Survey) -> Result<()> {
+    let (Some(&(lowest, _)), Some(&(highest, _))) = (stops.first(), stops.last()) else {
+        return Err(Error::input("it has no frequency: add a list, or give --frequency"));
+    };
+    let [narrowest, widest] = survey.extreme_widths();
+    let cause = if widest * highest > LIGHT_SPEED {
+        format!("at {highest:e} Hz a cell of {widest:.3e} m is longer than the wavelength")
+    } else if narrowest * lowest * MOST_CELLS_A_WAVELENGTH < LIGHT_SPEED {
+        format!(
+            "at {lowest:e} Hz a wavelength is over {MOST_CELLS_A_WAVELENGTH:e} cells of {narrowest:.3e} m, and rounding would swamp the result"
+        )
     } else {
-        Ok(())
-    }
+        return Ok(());
+    };
+    Err(Error::input(format!("{cause}. Lengths are in metres, and frequencies in hertz")))
 }
 
 /// The warnings that both `check` and `run` give.
@@ -110,6 +126,16 @@ pub(super) fn doubts(
         highest.filter(|&(_, cells)| cells < FEWEST_CELLS_A_WAVELENGTH - 0.05)
     {
         doubts.push(format!("{path}: at {hz:e} Hz a wavelength spans only {cells:.1} cells, and it should span 10 or more"));
+    }
+    let narrowest = survey.extreme_widths()[0];
+    if let Some((hz, _)) =
+        stops.first().filter(|(hz, _)| narrowest * hz * MANY_CELLS_A_WAVELENGTH < LIGHT_SPEED)
+    {
+        doubts.push(format!("{path}: at {hz:e} Hz the cells are so small that rounding may swamp resistances and gains"));
+    }
+    if file.requests != Requests::default() && !stops.iter().any(|&(_, has_fields)| has_fields) {
+        doubts
+            .push(format!("{path}: it asks for fields, but has no frequency2 to compute them at"));
     }
     if placement.idle_ranks() > 0 {
         let (cells, idle) = (survey.max_slabs(), placement.idle_ranks());

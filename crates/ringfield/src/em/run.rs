@@ -9,7 +9,7 @@ use ringfield_maxwell::results::{Requests, Results};
 use ringfield_maxwell::{NotConverged, Problem, Survey};
 
 use super::case::{self, Stop};
-use super::check::{doubts, no_frequency};
+use super::check::{check_frequencies, doubts};
 use super::placement::Placement;
 use super::records::Records;
 use super::summary::resonances;
@@ -89,7 +89,7 @@ impl Job<'_> {
             Placement::new(world.size(), case.groups, stops.len(), &survey),
             case.settings(file, machine.simd),
         );
-        no_frequency(&stops)
+        check_frequencies(&stops, &survey)
             .and_then(|()| placement.check_memory(machine, &survey, settings.operator))
             .map_err(|error| error.at(path.display()))?;
         machine.warn_if_overcommitted(observer);
@@ -119,16 +119,20 @@ impl Job<'_> {
             problem: world.agree(problem.transpose())?,
             requests: &requests,
         };
-        let results = sweep.solve_all(&stops, &mut records, &mut self.stopwatch, observer);
+        let mut results = Vec::new();
+        let outcome =
+            sweep.solve_all(&stops, (&mut records, &mut results), &mut self.stopwatch, observer);
         drop(sweep);
-        let results = results.map_err(|error| error.at(path.display()))?;
+        let written = self
+            .stopwatch
+            .io(|| records.iter().try_for_each(|records| records.write_touchstone(&results)));
+        outcome.map_err(|error| error.at(path.display()))?;
+        world.agree(written)?;
 
         let frequencies: Vec<_> = results.iter().map(FrequencySummary::from).collect();
         let s11: Vec<_> =
             frequencies.iter().filter_map(|at| Some((at.hz, *at.s_db.first()?))).collect();
-        self.stopwatch.io(|| {
-            world.agree(records.iter().try_for_each(|records| records.write_touchstone(&results)))
-        })?;
+
         let summary = Summary {
             usage: self.stopwatch.usage(machine),
             kernel: machine.simd.to_string(),
@@ -167,11 +171,11 @@ impl Sweep<'_> {
     fn solve_all(
         &mut self,
         stops: &[Stop],
-        records: &mut Option<Records>,
+        (records, solved): (&mut Option<Records>, &mut Vec<Results>),
         stopwatch: &mut Stopwatch,
         observer: &mut dyn Observer,
-    ) -> Result<Vec<Results>> {
-        let (groups, mut solved) = (self.placement.groups, Vec::new());
+    ) -> Result<()> {
+        let groups = self.placement.groups;
         let group = self.placement.of(self.world.rank()).map(|(group, _)| group);
         for (round, batch) in stops.chunks(groups).enumerate() {
             let own = self.problem.as_mut().zip(group.and_then(|group| batch.get(group))).map(
@@ -186,12 +190,11 @@ impl Sweep<'_> {
                 },
             );
             let outcomes = self.collect(own, batch.len());
-            let kept = stopwatch.io(|| {
-                outcomes.into_iter().try_for_each(|outcome| keep(outcome, records, &mut solved))
-            });
+            let kept = stopwatch
+                .io(|| outcomes.into_iter().try_for_each(|outcome| keep(outcome, records, solved)));
             self.world.agree(kept)?;
         }
-        Ok(solved)
+        Ok(())
     }
 
     /// Gives rank 0 the outcomes of the first `groups`, and the other ranks none.

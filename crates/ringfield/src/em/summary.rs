@@ -64,6 +64,8 @@ pub struct FrequencySummary {
     pub iterations: usize,
     /// The true relative residual.
     pub residual: f64,
+    /// The residual that was asked for.
+    pub tolerance: f64,
     /// How often the method started again.
     pub restarts: usize,
     /// Each feed's resistance and reactance, in ohms.
@@ -98,6 +100,7 @@ impl From<&Results> for FrequencySummary {
             hz: *hz,
             iterations: convergence.iterations(),
             residual: convergence.residual(),
+            tolerance: convergence.tolerance,
             restarts: convergence.restarts,
             impedance: circuit.ports.iter().map(Port::impedance).map(|z| [z.re, z.im]).collect(),
             impedance_is_active: circuit.ports.len() > 1,
