@@ -69,13 +69,15 @@ def operators(rounds: int) -> None:
             print_row(f"{cells}³", f"`{operator}`", *speeds, *(f"{size:.0f}" for size in sizes))
 
 
-def overheads(_rounds: int) -> None:
+def overheads(rounds: int) -> None:
     """Set-up and all outputs on 200³ cells, in iterations' worth of time."""
     print_header(["Source", "Seconds an iteration", "Set-up and outputs, s", "In iterations"])
-    for name, source, tolerances in [("Plane wave", WAVE, (0.9, 0.4)), ("Feed", FEED, (0.9, 0.02))]:
-        runs = [solve(Workers(), 200, f"--tolerance {t}", source) for t in tolerances]
-        (t0, n0), (t1, n1) = (
-            (r["seconds"]["total"], r["frequencies"][0]["iterations"]) for r in runs
-        )
-        each = (t1 - t0) / (n1 - n0)
-        print_row(name, f"{each:.3f}", f"{t0 - n0 * each:.2f}", f"{t0 / each - n0:.1f}")
+    for name, source, tolerance in [("Plane wave", WAVE, 0.2), ("Feed", FEED, 0.02)]:
+        runs = [
+            partial(solve, Workers(), 200, f"--tolerance {t}", source) for t in (0.9, tolerance)
+        ]
+        few, many = (run()["frequencies"][0]["iterations"] for run in runs)
+        trials = {index: partial(seconds_over, run, 1) for index, run in enumerate(runs)}
+        short, long = best(trials, min(rounds, 2)).values()
+        each = (long - short) / (many - few)
+        print_row(name, f"{each:.3f}", f"{short - few * each:.2f}", f"{short / each - few:.1f}")

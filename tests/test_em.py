@@ -1,5 +1,6 @@
 """Maxwell models through the command line."""
 
+import itertools
 import json
 import resource
 import shutil
@@ -241,10 +242,12 @@ def test_a_rank_needs_at_most_114_bytes_for_each_of_its_unknowns(mpirun):
 
 
 def test_the_frequencies_before_a_failure_are_kept(ringfield):
-    ringfield(f"em run {model()} --frequency 3e9 -o first")
-    limit = summary("first")["frequencies"][0]["iterations"]
-    run = f"em run {model()} --frequency 3e9,2.5e10 --max-iterations {limit} -o out"
-    ringfield.fails(run, 1, "did not converge at 2.5e10 Hz")
+    ringfield(f"em run {model()} -o sweep")
+    pairs = itertools.combinations(summary("sweep")["frequencies"], 2)
+    easy, hard = next((a, b) for a, b in pairs if a["iterations"] < b["iterations"])
+    run = f"em run {model()} --max-iterations {easy['iterations']} --frequency {easy['hz']}"
+    ringfield(f"{run} -o first")
+    ringfield.fails(f"{run},{hard['hz']} -o out", 1, "did not converge")
     for name in ["ports.s1p", "spectrum.csv", "far_field.csv"]:
         assert Path("out", name).read_bytes() == Path("first", name).read_bytes()
 

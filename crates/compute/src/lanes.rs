@@ -12,6 +12,18 @@ use crate::InstructionSet;
 #[repr(C, align(64))]
 pub struct CacheLine([u8; 64]);
 
+/// Asks for the cache line `ahead` bytes past `value`, wherever that is. It changes no result.
+#[inline(always)]
+pub fn prefetch<T>(value: &T, ahead: usize) {
+    let address = std::ptr::from_ref(value).wrapping_byte_add(ahead);
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+    #[cfg(target_arch = "x86_64")]
+    if let Some(set) = pulp::core_arch::x86::Sse::try_new() {
+        set._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+}
+
 /// Arithmetic on vectors of one precision.
 ///
 /// Call the methods inside [`Lanes::vectorize`], through functions marked `#[inline(always)]`.

@@ -5,6 +5,6 @@ pub mod process;
 mod simd;
 mod team;
 
-pub use lanes::{CacheLine, Doubles, Lanes, Singles};
+pub use lanes::{CacheLine, Doubles, Lanes, Singles, prefetch};
 pub use simd::{InstructionSet, Routine, Simd};
 pub use team::Team;

@@ -5,6 +5,8 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
+use ringfield_compute::prefetch;
+
 use crate::Complex;
 use crate::grid::{Axis, Grid};
 
@@ -14,6 +16,9 @@ pub(crate) const BLOCK: usize = 8;
 const MARGIN: usize = BLOCK;
 /// The samples at the ends of a periodic row are done one by one, which costs about this many.
 const SEAM_COST: usize = 24;
+
+/// In bytes. Going to and fro between real and imaginary parts hides the stream from the processor.
+const LOOK_AHEAD: usize = 2048;
 
 #[derive(Clone, Copy)]
 pub(crate) struct PlaneLayout {
@@ -150,6 +155,14 @@ impl<'a, V: Pod> Row<'a, V> {
         Row { re: cast_slice(&numbers[..half]), im: cast_slice(&numbers[half..][..half]) }
     }
 
+    /// [`Row::at`], in a pass over memory that will soon want the rows after this one.
+    #[inline(always)]
+    pub(crate) fn stream(&self, vector: usize) -> Parts<V> {
+        prefetch(&self.re[vector], LOOK_AHEAD);
+        prefetch(&self.im[vector], LOOK_AHEAD);
+        self.at(vector)
+    }
+
     #[inline(always)]
     pub(crate) fn at(&self, vector: usize) -> Parts<V> {
         [self.re[vector], self.im[vector]]
@@ -164,6 +177,8 @@ impl<V: Pod> RowMut<'_, V> {
 
     #[inline(always)]
     pub(crate) fn set(&mut self, vector: usize, [re, im]: Parts<V>) {
+        prefetch(&self.re[vector], LOOK_AHEAD);
+        prefetch(&self.im[vector], LOOK_AHEAD);
         (self.re[vector], self.im[vector]) = (re, im);
     }
 }

@@ -54,7 +54,7 @@ impl<L: ComplexLanes> PlaneOps for Vectorised<L> {
                     let (mut y, v, m) =
                         (layout.row_mut(y, row), layout.row(v, row, 0), layout.row(m, row, 0));
                     for k in 0..layout.vectors::<L::Vector>() {
-                        y.set(k, l.times(m.at(k), l.times_plus(minus_c, v.at(k), y.at(k))));
+                        y.set(k, l.times(m.stream(k), l.times_plus(minus_c, v.stream(k), y.at(k))));
                     }
                 }
             },
@@ -92,7 +92,8 @@ impl<L: ComplexLanes> PlaneOps for Vectorised<L> {
                     let (shadow, t) = (layout.row(shadow, row, 0), layout.row(t, row, 0));
                     let (y, m) = (layout.row(y, row, 0), layout.row(m, row, 0));
                     for k in 0..layout.vectors::<L::Vector>() {
-                        let (shadow, t, s) = (shadow.at(k), t.at(k), divided(l, y.at(k), m.at(k)));
+                        let (shadow, t, s) =
+                            (shadow.at(k), t.at(k), divided(l, y.at(k), m.stream(k)));
                         (shadow_s, shadow_t) =
                             (l.inner_plus(shadow, s, shadow_s), l.inner_plus(shadow, t, shadow_t));
                         ts = l.inner_plus(t, s, ts);
@@ -127,8 +128,9 @@ impl<L: ComplexLanes> PlaneOps for Vectorised<L> {
                             k,
                             l.times_plus(omega, y.at(k), l.times_plus(alpha, p.at(k), x.at(k))),
                         );
-                        let r = l.times_plus(minus_omega, t.at(k), divided(l, y.at(k), m.at(k)));
-                        let fresh = l.times(m.at(k), l.times_plus(minus_both, v.at(k), r));
+                        let r =
+                            l.times_plus(minus_omega, t.stream(k), divided(l, y.at(k), m.at(k)));
+                        let fresh = l.times(m.stream(k), l.times_plus(minus_both, v.stream(k), r));
                         y.set(k, r);
                         p.set(k, l.times_plus(beta, p.at(k), fresh));
                         square = l.square_plus(r, square);

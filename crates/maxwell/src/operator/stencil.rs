@@ -156,6 +156,8 @@ impl<'a, L: ComplexLanes, const ALONG: usize> Stencil<'a, L, ALONG> {
         let (is_magnetic, reluctances) = (operator.is_magnetic, self.reluctances.as_slice());
         for k in 0..layout.vectors::<L::Vector>() {
             site.k = k;
+            // The plane above is the one that comes from memory.
+            site.beside[0][NORMAL].stream(k);
             let mut flux = site.curl(NORMAL);
             if is_magnetic {
                 flux = self.lanes.times(reluctances[Self::entry(patterns, k)], flux);
