@@ -141,7 +141,7 @@ impl Solution<'_> {
         Radiator { team: self.team, slab: &self.scene.slab, k, points, faces }
     }
 
-    /// Each line of nodes is reduced by the rank that has it, and all ranks add up the lines in order.
+    /// Each line of a current is reduced by the rank that has it, and all ranks add up the lines in order.
     fn face(&self, points: &[Points; 3], normal: usize, at: usize, sign: f64) -> Face {
         let [u, v] = across(normal);
         let axes = [u.min(v), u.max(v)];
@@ -151,19 +151,14 @@ impl Solution<'_> {
         self.team.for_each(lines.chunks_exact_mut(width).enumerate(), |(first, line)| {
             let mut node = [at; 3];
             node[axes[0]] = first;
-            for (second, weights) in inner
-                .weights
-                .iter()
-                .enumerate()
-                .filter(|_| self.has_node(if normal == 0 { at } else { first }))
-            {
+            for (second, weights) in inner.weights.iter().enumerate() {
                 node[axes[1]] = second;
                 let [e, h] = [Field::Electric, Field::Magnetic]
                     .map(|f| [u, v].map(|c| sign * self.at_node(f, c, node, false)));
                 let currents = [-h[1], h[0], e[1], -e[0]];
-                weights
-                    .iter()
-                    .for_each(|&(point, weight)| add_scaled(&mut line[point], &currents, weight));
+                for &(point, weight) in weights.iter().filter(|_| currents != Currents::default()) {
+                    add_scaled(&mut line[point], &currents, weight);
+                }
             }
         });
         self.scene.slab.share(&mut lines);

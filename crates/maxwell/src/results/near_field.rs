@@ -34,9 +34,6 @@ impl Solution<'_> {
         let value = |number: usize| {
             let offsets = [number % nx, number / nx % ny, number / (nx * ny)];
             let node = [0, 1, 2].map(|axis| window[axis].start + offsets[axis]);
-            if !self.has_node(node[0]) {
-                return [Complex::ZERO; 3];
-            }
 
             let unit = if field == Field::Magnetic { ETA_0 } else { 1.0 };
             [0, 1, 2].map(|component| self.at_node(field, component, node, with_incident) / unit)

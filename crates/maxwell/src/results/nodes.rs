@@ -6,9 +6,13 @@ use crate::grid::{Field, Slot};
 use crate::model::Boundary;
 
 impl Solution<'_> {
-    /// Whether this rank can give the field at the nodes with mesh index `i` along x.
-    pub(super) fn has_node(&self, i: usize) -> bool {
-        self.scene.slab.owns(self.scene.grid.slot([i, 0, 0])[0])
+    /// Whether this rank is the one to give a component at the nodes with mesh index `i` along x.
+    fn gives(&self, field: Field, component: usize, i: usize) -> bool {
+        let line = &self.scene.grid.axes[0];
+        // Ex at the mesh's last node comes from the two cells before it.
+        let looks_back = (field, component, i) == (Field::Electric, 0, line.centres.len())
+            && !line.is_periodic();
+        self.scene.slab.owns(self.scene.grid.slot([i, 0, 0])[0] - isize::from(looks_back))
     }
 
     /// The scattered E or η₀ H at its own sample, in V/m.
@@ -26,7 +30,8 @@ impl Solution<'_> {
         }
     }
 
-    /// E or η₀ H at a node. The incident wave is averaged like the rest, so that they cancel in metal.
+    /// E or η₀ H at a node on the rank that gives it, and 0 on the others. The incident wave is
+    /// averaged like the rest, so that they cancel in metal.
     pub(super) fn at_node(
         &self,
         field: Field,
@@ -34,6 +39,9 @@ impl Solution<'_> {
         node: [usize; 3],
         with_incident: bool,
     ) -> Complex {
+        if !self.gives(field, component, node[0]) {
+            return Complex::ZERO;
+        }
         if with_incident && self.scene.model.plane_wave().is_some() && self.is_in_mur_face(node) {
             let incident = self.excitation.incident_at_node(
                 &self.operator,
@@ -93,18 +101,20 @@ impl Solution<'_> {
         if !centred {
             return [Some((slot, factor)), None];
         }
-        if line.boundary != Boundary::Mur || node > 0 && node < line.cells {
+        let has_both_sides = line.is_periodic() || line.layers > 0 && field == Field::Magnetic;
+        if has_both_sides || node > 0 && node < line.centres.len() {
             let before = if slot == 0 { factor / phase } else { factor };
             return [Some((slot - 1, 0.5 * before)), Some((slot, 0.5 * factor))];
         }
-        let (inside, further) = if node == 0 { (0, 1) } else { (slot - 1, slot - 2) };
+        let (inside, further) = if node == 0 { (slot, slot + 1) } else { (slot - 1, slot - 2) };
         match field {
             // Mur's condition gives H half a cell outside, and the node is midway.
             Field::Magnetic => [
                 Some((inside, Complex::new(1.0, 0.5 * self.operator.k * line.step(node)).inv())),
                 None,
             ],
-            Field::Electric if line.cells == 1 => [Some((inside, Complex::ONE)), None],
+            // E normal to a face jumps where a PML starts, so it is extrapolated from inside.
+            Field::Electric if line.centres.len() == 1 => [Some((inside, Complex::ONE)), None],
             Field::Electric => [Some((inside, 1.5.into())), Some((further, (-0.5).into()))],
         }
     }
