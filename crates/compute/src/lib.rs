@@ -7,4 +7,4 @@ mod team;
 
 pub use lanes::{CacheLine, Doubles, Lanes, Singles, prefetch};
 pub use simd::{InstructionSet, Routine, Simd};
-pub use team::Team;
+pub use team::{Team, even_part};

@@ -1,6 +1,7 @@
 //! The threads of one rank.
 
 use std::io;
+use std::ops::Range;
 
 use rayon::prelude::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -63,4 +64,11 @@ impl Team {
             run.iter_mut().filter_map(Option::take).for_each(&work)
         });
     }
+}
+
+/// The `part`th of `parts` nearly equal parts of `range`.
+#[inline]
+pub fn even_part(range: &Range<usize>, part: usize, parts: usize) -> Range<usize> {
+    let edge = |part| range.start + part * range.len() / parts;
+    edge(part)..edge(part + 1)
 }

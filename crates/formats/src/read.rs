@@ -75,8 +75,12 @@ pub(crate) fn check(body: &Body) -> Result<(), String> {
     }
 }
 
+pub(crate) fn read_error(path: &Path, cause: std::io::Error) -> Error {
+    Error::input(format!("cannot read {}: {cause}", path.display()))
+}
+
 fn open(path: &Path) -> Result<Box<dyn Reader>> {
-    let unreadable = |cause| Error::input(format!("cannot read {}: {cause}", path.display()));
+    let unreadable = |cause| read_error(path, cause);
     let mut file = BufReader::new(File::open(path).map_err(unreadable)?);
     if file.fill_buf().map_err(unreadable)?.starts_with(gadget_hdf5::SIGNATURE) {
         Ok(Box::new(gadget_hdf5::Reader::open(path)?))

@@ -6,6 +6,8 @@ use std::path::Path;
 
 use ringfield_comm::{Error, Result};
 
+use crate::read::read_error;
+
 /// How alike a wrong name and a right one must be for the right one to be suggested.
 const MIN_SIMILARITY: f64 = 0.5;
 
@@ -13,9 +15,7 @@ const MIN_SIMILARITY: f64 = 0.5;
 pub fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let length = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
-    match length
-        .map_err(|cause| Error::input(format!("cannot read {}: {cause}", path.display())))?
-    {
+    match length.map_err(|cause| read_error(path, cause))? {
         length if length as u64 <= limit => Ok(bytes),
         _ => Err(Error::input(format!("it is longer than the limit of {limit} bytes"))
             .at(path.display())),

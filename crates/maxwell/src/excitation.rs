@@ -4,7 +4,7 @@
 //! has the source k² (ε − 1) E_inc − jk curl((1 − 1/μ) η₀ H_inc).
 
 use crate::grid::{Field, Slot};
-use crate::model::{Model, Source};
+use crate::model::Model;
 use crate::operator::Operator;
 use crate::paint::{CONDUCTOR, VACUUM};
 use crate::{Complex, ETA_0, LIGHT_SPEED, across};
@@ -42,8 +42,7 @@ impl Excitation {
                 phases: [0, 1, 2].map(|axis| [phases(axis, false), phases(axis, true)]),
             }
         });
-        let resistance =
-            if let Source::Feeds { resistance, .. } = model.source { resistance } else { 0.0 };
+        let resistance = model.feed_resistance();
         let feeds = model.feeds().iter().map(|feed| {
             let (component, slot) = (feed.place.axis, grid.slot(grid.locate(&feed.place).index));
             let volts =

@@ -158,6 +158,16 @@ impl Grid {
         (0..3).map(|c| along(c).map(|slots| slots.len() as u64).product::<u64>()).sum()
     }
 
+    pub(crate) fn has_periodic_axis(&self) -> bool {
+        self.axes.iter().any(Axis::is_periodic)
+    }
+
+    /// The mesh's faces that are not periodic, each as its normal axis and its node on that axis.
+    pub(crate) fn open_faces(&self) -> impl Iterator<Item = (usize, usize)> {
+        let open = (0..3).filter(|&normal| !self.axes[normal].is_periodic());
+        open.flat_map(|normal| [(normal, 0), (normal, self.axes[normal].centres.len())])
+    }
+
     pub(crate) fn locate(&self, place: &Place) -> Edge {
         let index =
             [0, 1, 2].map(|axis| self.axes[axis].nearest(place.position[axis], axis == place.axis));

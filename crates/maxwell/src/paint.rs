@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use crate::grid::{Edge, Field, Grid};
-use crate::model::{self, Element, Material, Model, SLACK, Solid, Source};
+use crate::model::{self, Element, Material, Model, SLACK, Solid};
 use crate::{EPSILON_0, across};
 
 /// An index into [`Painter::materials`].
@@ -119,8 +119,7 @@ impl<'a> Painter<'a> {
     /// A forced gap keeps its edge's material, for Mur's condition. With a series resistance it is
     /// a Norton source: a conductance with no permittivity.
     fn add_feeds(&mut self, model: &Model) {
-        let resistance =
-            if let Source::Feeds { resistance, .. } = model.source { resistance } else { 0.0 };
+        let resistance = model.feed_resistance();
         if resistance == 0.0 {
             self.materials.push(Material::VACUUM);
         }

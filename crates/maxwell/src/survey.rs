@@ -1,7 +1,7 @@
 //! What can be said about a model without solving it, or painting its grid.
 
 use crate::grid::{Edge, Field, Grid};
-use crate::model::{Model, Place, SLACK, VACUUM};
+use crate::model::{FIRST_MATERIAL, Model, Place, SLACK, VACUUM};
 use crate::operator::OperatorKind;
 use crate::paint::{CONDUCTOR, Painter};
 use crate::plane::PlaneLayout;
@@ -66,7 +66,7 @@ impl<'a> Survey<'a> {
             widths.fold(0.0, f64::max)
         };
         let in_shapes = self.model.shapes.iter().filter_map(|shape| {
-            let material = self.model.materials.get(shape.material.checked_sub(2)?)?;
+            let material = self.model.materials.get(shape.material.checked_sub(FIRST_MATERIAL)?)?;
             let square = material.permittivity(omega) * material.permeability(omega);
             // In a good conductor the wave dies out at once, and the mesh need not follow it.
             (square.im.abs() < 10.0 * square.re)
@@ -98,10 +98,10 @@ impl<'a> Survey<'a> {
         let feeds = model.feeds().iter().map(|feed| &feed.place);
         for place in feeds.clone() {
             let Edge { component, index } = self.grid.locate(place);
-            let is_in_face = across(component).iter().any(|&a| {
-                !self.grid.axes[a].is_periodic()
-                    && [0, self.grid.axes[a].centres.len()].contains(&index[a])
-            });
+            let is_in_face = self
+                .grid
+                .open_faces()
+                .any(|(normal, node)| normal != component && index[normal] == node);
             doubt(is_in_face, place.line, "this feed lies in the mesh's boundary");
             let is_metal = |(normal, side): (usize, usize), back: usize| {
                 let index = [0, 1, 2]
@@ -152,10 +152,7 @@ fn samples() -> impl Iterator<Item = (Field, usize)> {
 
 /// Whether any shape reaches an open face of the mesh, where it can guide power out.
 pub(crate) fn touches_boundary(model: &Model, painter: &Painter) -> bool {
-    let open = (0..3).filter(|&axis| !painter.grid.axes[axis].is_periodic());
-    let faces =
-        open.flat_map(|axis| [0, painter.grid.axes[axis].centres.len()].map(|node| (axis, node)));
-    faces.flat_map(|(axis, node)| across(axis).map(|c| (axis, node, c))).any(
+    painter.grid.open_faces().flat_map(|(axis, node)| across(axis).map(|c| (axis, node, c))).any(
         |(axis, node, component)| {
             let mut window = painter.whole(Field::Electric, component);
             window[axis] = node..node + 1;

@@ -5,7 +5,9 @@ mod tables;
 mod touchstone;
 
 pub use near_field::{line_csv, plane_vtk};
-pub use tables::{ANTENNA_FIGURES, Table, antenna_figures, far_field, residuals, spectrum};
+pub use tables::{
+    ANTENNA_FIGURES, Table, antenna_figures, far_field, named_cross_sections, residuals, spectrum,
+};
 pub use touchstone::touchstone_files;
 
 /// Stands for no power at all.

@@ -1,7 +1,7 @@
 //! The CSV tables of a run. Each function gives the rows of one frequency.
 
 use ringfield_maxwell::Complex;
-use ringfield_maxwell::results::{Antenna, FarRequest, Results};
+use ringfield_maxwell::results::{Antenna, CrossSections, FarRequest, Results};
 
 use super::decibels;
 use crate::push_number;
@@ -94,13 +94,9 @@ pub fn spectrum(table: &mut Table, results: &Results) {
         }
     }
     if circuit.ports.is_empty() {
-        let sections =
-            cross_sections.map(|s| [s.backward, s.forward, s.extinction.unwrap_or(f64::NAN)]);
-        let names = ["backward_m2", "forward_m2", "extinction_m2"];
-        names
-            .into_iter()
-            .zip(sections.unwrap_or([f64::NAN; 3]))
-            .for_each(|(name, value)| table.number(name, value));
+        for (name, value) in named_cross_sections(cross_sections.as_ref()) {
+            table.number(name, value.unwrap_or(f64::NAN));
+        }
     } else {
         let figures = antenna.as_ref().map_or([f64::NAN; 5], antenna_figures);
         ANTENNA_FIGURES
@@ -109,6 +105,15 @@ pub fn spectrum(table: &mut Table, results: &Results) {
             .for_each(|(name, value)| table.number(name, value));
     }
     table.end_row();
+}
+
+/// The cross sections that are known, under their names in the tables and the summary.
+pub fn named_cross_sections(sections: Option<&CrossSections>) -> [(&'static str, Option<f64>); 3] {
+    [
+        ("backward_m2", sections.map(|s| s.backward)),
+        ("forward_m2", sections.map(|s| s.forward)),
+        ("extinction_m2", sections.and_then(|s| s.extinction)),
+    ]
 }
 
 /// The names of [`antenna_figures`].

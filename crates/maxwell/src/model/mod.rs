@@ -53,6 +53,14 @@ impl Model {
         }
     }
 
+    /// The resistance in series with each feed, in ohms: 0 under a plane wave.
+    pub(crate) fn feed_resistance(&self) -> f64 {
+        match self.source {
+            Source::Feeds { resistance, .. } => resistance,
+            Source::PlaneWave(_) => 0.0,
+        }
+    }
+
     /// The plane wave, if the model has no feeds.
     pub fn plane_wave(&self) -> Option<&PlaneWave> {
         match &self.source {

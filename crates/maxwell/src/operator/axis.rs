@@ -47,10 +47,10 @@ impl Differences {
             Boundary::Mur => {
                 [0, last].into_iter().for_each(|end| d[end] = mur_width(axis.step(end), k, 1.0))
             }
-            Boundary::Periodic { floquet } if floquet => {
+            Boundary::Periodic { floquet: true } => {
                 phase = Complex::cis(k * cosine * axis.length())
             }
-            Boundary::Periodic { .. } => {}
+            Boundary::Periodic { floquet: false } => {}
             // s = 1 − j (m + 1) ln(1/R₀) (ρ/LΔ)^m / (2 k LΔ), with the vacuum's k in any material.
             Boundary::Pml { layers, order, reflection } => {
                 let layers = layers as f64;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ringfield_compute::{Doubles, InstructionSet, Routine, Simd, Team};
+use ringfield_compute::{Doubles, InstructionSet, Routine, Simd, Team, even_part};
 use strum::{Display, EnumString, VariantNames};
 
 use super::Operator;
@@ -159,6 +159,5 @@ impl<'a> Product<'a> {
 const PLANES_FOR_A_PAUSE: usize = 24;
 
 fn split(range: &Range<usize>, parts: usize) -> impl Iterator<Item = Range<usize>> {
-    let edge = move |part: usize| range.start + part * range.len() / parts;
-    (0..parts).map(move |part| edge(part)..edge(part + 1))
+    (0..parts).map(move |part| even_part(range, part, parts))
 }

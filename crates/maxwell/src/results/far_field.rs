@@ -133,16 +133,14 @@ impl Solution<'_> {
     pub fn radiator(&self) -> Radiator<'_> {
         let (axes, k) = (&self.scene.grid.axes, self.operator.k);
         let points = axes.each_ref().map(|axis| Points::new(axis, k));
-        let open = (0..3).filter(|&normal| !axes[normal].is_periodic());
-        let ends =
-            open.flat_map(|normal| [(normal, 0, -1.0), (normal, axes[normal].centres.len(), 1.0)]);
-        let faces =
-            ends.map(|(normal, node, sign)| self.face(&points, normal, node, sign)).collect();
+        let open = self.scene.grid.open_faces();
+        let faces = open.map(|(normal, node)| self.face(&points, normal, node)).collect();
         Radiator { team: self.team, slab: &self.scene.slab, k, points, faces }
     }
 
     /// Each line of a current is reduced by the rank that has it, and all ranks add up the lines in order.
-    fn face(&self, points: &[Points; 3], normal: usize, at: usize, sign: f64) -> Face {
+    fn face(&self, points: &[Points; 3], normal: usize, at: usize) -> Face {
+        let sign = if at == 0 { -1.0 } else { 1.0 };
         let [u, v] = across(normal);
         let axes = [u.min(v), u.max(v)];
         let [outer, inner] = axes.map(|axis| &points[axis]);

@@ -46,7 +46,6 @@ impl Solution<'_> {
         let (wave, axes, k) =
             (self.scene.model.plane_wave()?, &self.scene.grid.axes, self.operator.k);
         let fields = radiator.pattern(&[wave.from, wave.forward()]);
-        let dot = |a: [f64; 3], b: [f64; 3]| (0..3).map(|axis| a[axis] * b[axis]).sum::<f64>();
         let [radial, theta, phi] = wave.forward().unit_vectors();
         let amplitude = fields[1].theta * dot(theta, wave.polarisation())
             + fields[1].phi * dot(phi, wave.polarisation());
@@ -56,7 +55,7 @@ impl Solution<'_> {
         Some(CrossSections {
             backward: fields[0].intensity(),
             forward: fields[1].intensity(),
-            extinction: (!axes.iter().any(|axis| axis.is_periodic())).then_some(extinction),
+            extinction: (!self.scene.grid.has_periodic_axis()).then_some(extinction),
         })
     }
 
@@ -71,8 +70,7 @@ impl Solution<'_> {
         let (peak, mean) = peak_and_mean(radiator, self.operator.k * radius);
         // The balance of power is exact on the grid, while the pattern has the boundary's errors in
         // it. But power that a line or a substrate carries out of the mesh is not radiated.
-        let is_enclosed = !self.scene.touches_boundary
-            && !self.scene.grid.axes.iter().any(|axis| axis.is_periodic());
+        let is_enclosed = !self.scene.touches_boundary && !self.scene.grid.has_periodic_axis();
         let efficiency =
             if is_enclosed { 1.0 - self.absorbed_power() / power } else { mean * gain_factor };
         Some(Antenna {
@@ -166,7 +164,7 @@ fn peak_and_mean(radiator: &Radiator, size: f64) -> (f64, f64) {
     let mut lobes: Vec<(f64, Direction)> = Vec::new();
     let is_near = |a: &Direction, b: &Direction| {
         let [a, b] = [a, b].map(|direction| direction.unit_vectors()[0]);
-        (0..3).map(|axis| a[axis] * b[axis]).sum::<f64>() > (1.5 * step).to_radians().cos()
+        dot(a, b) > (1.5 * step).to_radians().cos()
     };
     for sample in samples {
         if lobes.len() < LOBES && !lobes.iter().any(|lobe| is_near(&lobe.1, &sample.1)) {
@@ -192,4 +190,8 @@ fn neighbours(centre: &Direction, reach: f64) -> [Direction; 9] {
         let [x, y, z] = [0, 1, 2].map(|axis| radial[axis] + a * theta[axis] + b * phi[axis]);
         Direction { theta: x.hypot(y).atan2(z).to_degrees(), phi: y.atan2(x).to_degrees() }
     })
+}
+
+fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
+    (0..3).map(|axis| a[axis] * b[axis]).sum()
 }

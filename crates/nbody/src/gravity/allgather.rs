@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use bytemuck::cast_slice_mut;
 use ringfield_comm::{Comm, Partition};
+use ringfield_compute::even_part;
 
 use super::direct::{Job, Traversal, stripe_count};
-use super::home::{Home, stripe_of};
+use super::home::Home;
 use super::kernel::{OwnPartners, Partners};
 use super::parcel::{self, Parcel, Sums, Visitors};
 
@@ -49,7 +50,7 @@ impl Traversal for Allgather {
             sums: Sums::default(),
         };
         home.first_group = self.own.start;
-        let stripes = (0..self.stripes).map(|stripe| stripe_of(&self.own, stripe, self.stripes));
+        let stripes = (0..self.stripes).map(|stripe| even_part(&self.own, stripe, self.stripes));
         team.for_each(home.stripes(shape, stripes), |mut stripe| {
             let own = stripe.first_group..stripe.first_group + shape.groups(stripe.masses.len());
             kernel.meet_own(&mut stripe, &mut visitors(own), OwnPartners::Others, scale);

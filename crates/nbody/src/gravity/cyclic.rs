@@ -5,10 +5,10 @@
 
 use bytemuck::cast_slice;
 use ringfield_comm::{Comm, Partition, Result};
-use ringfield_compute::Team;
+use ringfield_compute::{Team, even_part};
 
 use super::direct::{Direct, Job, Traversal, stripe_count};
-use super::home::{Home, stripe_of};
+use super::home::Home;
 use super::kernel::{OwnPartners, Partners};
 use super::parcel::{self, Parcel, Visitors};
 use super::{Field, Settings, Solver, Want};
@@ -83,7 +83,7 @@ impl Cyclic {
         own: OwnPartners,
     ) {
         let (shape, groups, stripes) = (kernel.shape(), self.groups, self.stripes);
-        let stripe = |stripe| stripe_of(&(0..groups), stripe, stripes);
+        let stripe = |stripe| even_part(&(0..groups), stripe, stripes);
         for distance in 0..stripes {
             let (sources, sums) = parcel::open(&mut self.buffer, shape, groups);
             let mut rest = Visitors { first_group: 0, groups, sources, sums };

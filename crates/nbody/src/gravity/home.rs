@@ -68,9 +68,3 @@ impl<'a> Home<'a> {
         }
     }
 }
-
-/// The `stripe`th of `stripes` nearly equal parts of `groups`.
-pub(super) fn stripe_of(groups: &Range<usize>, stripe: usize, stripes: usize) -> Range<usize> {
-    let edge = |stripe| groups.start + stripe * groups.len() / stripes;
-    edge(stripe)..edge(stripe + 1)
-}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ringfield_formats::em::{ANTENNA_FIGURES, antenna_figures, decibels};
+use ringfield_formats::em::{ANTENNA_FIGURES, antenna_figures, decibels, named_cross_sections};
 use ringfield_maxwell::results::{Port, Results};
 use serde::Serialize;
 
@@ -91,11 +91,9 @@ impl From<&Results> for FrequencySummary {
         let gains = antenna
             .iter()
             .flat_map(|antenna| ANTENNA_FIGURES.into_iter().zip(antenna_figures(antenna)));
-        let sections = cross_sections.iter().flat_map(|s| {
-            [("backward_m2", s.backward), ("forward_m2", s.forward)]
-                .into_iter()
-                .chain(s.extinction.map(|e| ("extinction_m2", e)))
-        });
+        let sections = named_cross_sections(cross_sections.as_ref())
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)));
         FrequencySummary {
             hz: *hz,
             iterations: convergence.iterations(),

@@ -87,7 +87,7 @@ pub(super) struct Timetable {
 }
 
 /// The case's step, if it has all that a run needs.
-pub(super) fn required_step(case: &Case) -> Result<f64> {
+fn required_step(case: &Case) -> Result<f64> {
     if case.until.is_none() && case.steps.is_none() {
         return Err(Error::input("the run has no end: give --until or --steps"));
     }

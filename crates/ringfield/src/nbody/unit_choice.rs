@@ -96,7 +96,7 @@ impl UnitChoice {
 }
 
 /// The units in words.
-pub(super) fn describe(units: Option<Units>) -> String {
+fn describe(units: Option<Units>) -> String {
     units.map_or("N-body".into(), |units| units.to_string())
 }
 

@@ -7,8 +7,8 @@
 use std::ops::Range;
 
 use ringfield_comm::Partition;
+use ringfield_compute::even_part;
 
-use crate::gravity::home::stripe_of;
 use crate::gravity::kernel::{Partners, half_ring_end};
 
 pub(super) struct Schedule {
@@ -128,7 +128,7 @@ impl Schedule {
         let rank = stripe / self.stripes_a_rank;
         let (lap, rank) = (rank / self.ranks * self.groups, rank % self.ranks);
         let edge = |rank| lap + self.partition.index(rank, 0).div_ceil(self.width);
-        stripe_of(&(edge(rank)..edge(rank + 1)), stripe % self.stripes_a_rank, self.stripes_a_rank)
+        even_part(&(edge(rank)..edge(rank + 1)), stripe % self.stripes_a_rank, self.stripes_a_rank)
     }
 
     /// Whether `stripe` has a partner in the parcel of `round`.
