@@ -4,7 +4,7 @@ import argparse
 import os
 import tempfile
 
-from benches import files, gravity, harness, maxwell, memory
+from benches import files, gravity, harness, maxwell, memory, messages
 
 TABLES = {
     "kernel": gravity.kernel,
@@ -16,6 +16,8 @@ TABLES = {
     "memory": memory.memory_a_rank,
     "operators": maxwell.operators,
     "overheads": maxwell.overheads,
+    "ping-pong": messages.ping_pong,
+    "all-reduce": messages.all_reduce,
 }
 
 

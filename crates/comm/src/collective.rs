@@ -126,12 +126,12 @@ impl Comm {
         value
     }
 
-    fn collective(&self, bytes_sent: Option<usize>, call: impl FnOnce(&dyn Transport)) {
+    pub(crate) fn collective(&self, bytes_sent: Option<usize>, call: impl FnOnce(&dyn Transport)) {
         if self.size() > 1 {
+            self.meter.time(|| call(&*self.transport));
             if let Some(bytes) = bytes_sent {
                 self.meter.count(bytes);
             }
-            self.meter.time(|| call(&*self.transport));
         }
     }
 
@@ -154,7 +154,7 @@ impl Comm {
         assert!(root < self.size(), "there is no rank {root} among {}", self.size());
     }
 
-    fn check_counts(&self, counts: &[usize], length: usize) {
+    pub(crate) fn check_counts(&self, counts: &[usize], length: usize) {
         assert_eq!(counts.len(), self.size(), "there must be one count for each rank");
         let total = counts.iter().try_fold(0_usize, |total, &count| total.checked_add(count));
         assert_eq!(total, Some(length), "the counts must add up to the buffer's length");

@@ -60,6 +60,17 @@ impl Comm {
         Comm { mode: Mode::Eager, ..self.clone() }
     }
 
+    /// The same ranks, with counters of their own.
+    pub(crate) fn uncounted(&self) -> Comm {
+        Comm { meter: Arc::default(), ..self.clone() }
+    }
+
+    /// Starts the clock behind [`Traffic::waiting`]. It is off at first, because reading it would
+    /// add a fifth to a short message within a node.
+    pub fn time_waits(&self) {
+        self.meter.start_clock();
+    }
+
     /// What this rank has sent so far, and how long it has waited.
     pub fn traffic(&self) -> Traffic {
         self.meter.read()
@@ -93,9 +104,7 @@ impl Comm {
         cores.iter().for_each(|&core| users[core] = 1);
         node.all_reduce(&mut users, Operation::Sum);
         let share = cores.iter().map(|&core| 1.0 / users[core] as f64).sum::<f64>() + ROUNDING;
-        if self.first_rank_where(share < 1.0).is_some() {
-            self.transport.share_cores();
-        }
+        self.transport.share_cores(self.first_rank_where(share < 1.0).is_some());
         share
     }
 }

@@ -2,6 +2,8 @@
 
 use bytemuck::Pod;
 
+use crate::algorithms::Operator;
+
 /// How a reduction combines the ranks' values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
@@ -29,7 +31,9 @@ mod sealed {
 
     pub trait Sealed {
         const KIND: NumberKind;
-        fn combine(self, other: Self, operation: super::Operation) -> Self;
+        fn plus(self, other: Self) -> Self;
+        fn least(self, other: Self) -> Self;
+        fn greatest(self, other: Self) -> Self;
     }
 }
 
@@ -40,12 +44,19 @@ macro_rules! numbers {
         impl sealed::Sealed for $number {
             const KIND: NumberKind = NumberKind::$kind;
 
-            fn combine(self, other: Self, operation: Operation) -> Self {
-                match operation {
-                    Operation::Sum => $add(self, other),
-                    Operation::Min => self.min(other),
-                    Operation::Max => self.max(other),
-                }
+            #[inline]
+            fn plus(self, other: Self) -> Self {
+                $add(self, other)
+            }
+
+            #[inline]
+            fn least(self, other: Self) -> Self {
+                self.min(other)
+            }
+
+            #[inline]
+            fn greatest(self, other: Self) -> Self {
+                self.max(other)
             }
         })+
 
@@ -74,8 +85,6 @@ numbers! {
 }
 
 fn combine_bytes<N: Number>(totals: &mut [u8], terms: &[u8], operation: Operation) {
-    let terms = terms.chunks_exact(size_of::<N>()).map(bytemuck::pod_read_unaligned);
-    for (total, term) in bytemuck::cast_slice_mut::<u8, N>(totals).iter_mut().zip(terms) {
-        *total = total.combine(term, operation);
-    }
+    let terms: Vec<N> = bytemuck::pod_collect_to_vec(terms);
+    operation.combine(bytemuck::cast_slice_mut(totals), &terms);
 }

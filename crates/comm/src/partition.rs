@@ -49,6 +49,11 @@ impl Partition {
         self.total
     }
 
+    /// The number of ranks.
+    pub fn ranks(&self) -> usize {
+        self.ranks
+    }
+
     /// The number of ranks that own anything. They are the lowest.
     pub fn occupied_ranks(&self) -> usize {
         match self.layout {

@@ -18,8 +18,8 @@ impl Comm {
     /// Sends `data`, and returns when it may be changed.
     pub fn send<T: Pod>(&self, data: &[T], to: usize, tag: Tag) {
         self.check(to, tag);
-        self.meter.count(size_of_val(data));
         self.meter.time(|| self.transport.send(cast_slice(data), to, tag));
+        self.meter.count(size_of_val(data));
     }
 
     /// Fills `data` with a message.
@@ -70,6 +70,7 @@ impl Comm {
         Request { comm: self.clone(), ticket: Some(ticket), data }
     }
 
+    #[inline]
     fn check(&self, peer: usize, tag: Tag) {
         assert!(peer < self.size(), "there is no rank {peer} among {}", self.size());
         assert!(tag <= MAX_TAG, "tag {tag} is above {MAX_TAG}");

@@ -11,6 +11,7 @@ use crate::mpi::{Launcher, Library};
 pub struct Session {
     world: Comm,
     library: Option<Arc<dyn Library>>,
+    launcher: Option<&'static str>,
 }
 
 impl Session {
@@ -19,16 +20,27 @@ impl Session {
     ///
     /// `RINGFIELD_MPI_LIBRARY` names the library to load in place of the launcher's own.
     pub fn start() -> Result<Session, StartError> {
+        Session::join(true)
+    }
+
+    /// The same for a program with one thread, as after `MPI_Init` in C. Open MPI then leaves its
+    /// locks out, which takes a third off a short message within a node. A call from any other
+    /// thread panics.
+    pub fn start_unthreaded() -> Result<Session, StartError> {
+        Session::join(false)
+    }
+
+    fn join(threaded: bool) -> Result<Session, StartError> {
         let Some(launcher) = Launcher::detect() else {
-            return Ok(Session { world: Comm::solo(), library: None });
+            return Ok(Session { world: Comm::solo(), library: None, launcher: None });
         };
         // A library can be missing on one node alone, so each node speaks for itself.
         let library = launcher
-            .load_library()
+            .load_library(threaded)
             .map_err(|message| StartError { message, speaks: launcher.is_first_on_node() })?;
         let world = Comm::new(library.clone().world(), Arc::default());
         let mismatch = launcher.mismatch(world.size(), library.description());
-        let session = Session { world, library: Some(library) };
+        let session = Session { world, library: Some(library), launcher: Some(launcher.name) };
         match mismatch {
             Some(message) => Err(StartError { message, speaks: launcher.is_first() }),
             None => Ok(session),
@@ -43,6 +55,11 @@ impl Session {
     /// The MPI library's name, version and file, if one is loaded.
     pub fn library(&self) -> Option<&str> {
         self.library.as_ref().map(|library| library.description())
+    }
+
+    /// The kind of launcher that started this process, if one did.
+    pub fn launcher(&self) -> Option<&'static str> {
+        self.launcher
     }
 
     /// Makes a panic on any thread end the whole job, whose other ranks would wait for ever.

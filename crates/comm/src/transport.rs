@@ -44,24 +44,19 @@ pub(crate) trait Transport: Send + Sync {
         self.split(&(0..self.size()).collect::<Vec<_>>())
     }
 
-    /// Tells the transport that ranks outnumber cores, so that waiting must not hold on to one.
-    fn share_cores(&self) {}
+    /// Tells the transport whether ranks outnumber cores, so that waiting must not hold on to one.
+    fn share_cores(&self, _shares: bool) {}
 
     fn send(&self, data: &[u8], to: usize, tag: Tag) {
-        // SAFETY: `data` is borrowed until the wait ends.
-        self.wait(unsafe { self.start_send(data, to, tag, Mode::Whole) });
+        start_and_wait(self, Some((data, to)), None, tag);
     }
 
     fn receive(&self, data: &mut [u8], from: usize, tag: Tag) {
-        // SAFETY: `data` is borrowed until the wait ends.
-        self.wait(unsafe { self.start_receive(data, from, tag, Mode::Whole) });
+        start_and_wait(self, None, Some((data, from)), tag);
     }
 
     fn send_receive(&self, outgoing: &[u8], to: usize, incoming: &mut [u8], from: usize, tag: Tag) {
-        // SAFETY: `incoming` is borrowed until the wait ends.
-        let arrival = unsafe { self.start_receive(incoming, from, tag, Mode::Whole) };
-        self.send(outgoing, to, tag);
-        self.wait(arrival);
+        start_and_wait(self, Some((outgoing, to)), Some((incoming, from)), tag);
     }
 
     fn send_receive_in_place(&self, data: &mut [u8], to: usize, from: usize, tag: Tag) {
@@ -103,6 +98,23 @@ pub(crate) trait Transport: Send + Sync {
     fn barrier(&self) {
         self.all_reduce(bytemuck::bytes_of_mut(&mut 0_u64), NumberKind::U64, Operation::Sum);
     }
+}
+
+/// A blocking transfer, made of non-blocking ones.
+pub(crate) fn start_and_wait<T: Transport + ?Sized>(
+    transport: &T,
+    outgoing: Option<(&[u8], usize)>,
+    incoming: Option<(&mut [u8], usize)>,
+    tag: Tag,
+) {
+    // SAFETY: both buffers are borrowed until the waits end.
+    let tickets = unsafe {
+        [
+            incoming.map(|(data, from)| transport.start_receive(data, from, tag, Mode::Whole)),
+            outgoing.map(|(data, to)| transport.start_send(data, to, tag, Mode::Whole)),
+        ]
+    };
+    tickets.into_iter().flatten().for_each(|ticket| transport.wait(ticket));
 }
 
 pub(crate) fn all_gather_by_broadcasts<T: Transport + ?Sized>(

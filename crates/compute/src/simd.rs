@@ -26,6 +26,11 @@ impl Simd {
         Self::available().max().unwrap_or(Simd::Portable)
     }
 
+    /// The `f64`s in one of its vectors.
+    pub fn doubles(self) -> usize {
+        if self == Simd::Avx512 { 8 } else { 4 }
+    }
+
     /// Whether this processor runs the family.
     pub fn is_available(self) -> bool {
         match self {

@@ -4,19 +4,38 @@ use std::mem::take;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
-use ringfield_comm::{Comm, Layout, Partition, Request, Tag};
+use ringfield_comm::algorithms::ring_all_reduce;
+use ringfield_comm::{Comm, FastestAllGather, Layout, Operation, Partition, Request, Tag};
 use ringfield_compute::CacheLine;
 use ringfield_compute::process::prefer_huge_pages;
 
 use crate::Complex;
 use crate::grid::{Axis, Grid};
 use crate::plane::PlaneLayout;
+use crate::vectors::Terms;
+
+/// From this many bytes for each rank, our ring all-reduce is faster than the libraries'.
+const RING_CHUNK: usize = 1 << 20;
 
 /// The planes of `rank` among `ranks`. Cells are shared evenly, and the last rank also has the
 /// nodes beyond the last cell.
 pub(crate) fn planes_of(x: &Axis, rank: usize, ranks: usize) -> Range<usize> {
     let cells = Partition::new(Layout::Blocks { unit: 1 }, x.cells, ranks);
     cells.index(rank, 0)..if rank + 1 == ranks { x.slots } else { cells.index(rank + 1, 0) }
+}
+
+/// The ranks below and above `rank`.
+pub(crate) fn neighbours_of(x: &Axis, rank: usize, ranks: usize) -> [Option<usize>; 2] {
+    let below = (rank > 0 || x.is_periodic()).then_some((rank + ranks - 1) % ranks);
+    let above = (rank + 1 < ranks || x.is_periodic()).then_some((rank + 1) % ranks);
+    [below, above]
+}
+
+/// The numbers of a plane that go to the ranks below and above. A product reads no Ex from the
+/// plane above, so that is sent only if `whole`.
+pub(crate) fn halo_parts(layout: PlaneLayout, whole: bool) -> [Range<usize>; 2] {
+    let downward = if whole { 0 } else { layout.row_start(layout.rows) };
+    [downward..layout.len(), 0..layout.len()]
 }
 
 pub(crate) struct Slab {
@@ -27,19 +46,19 @@ pub(crate) struct Slab {
     counts: Vec<usize>,
     /// The ranks below and above.
     neighbours: [Option<usize>; 2],
+    all_gather: FastestAllGather,
 }
 
 impl Slab {
     pub(crate) fn new(comm: &Comm, grid: &Grid) -> Slab {
         let (x, rank, ranks) = (&grid.axes[0], comm.rank(), comm.size());
-        let below = (rank > 0 || x.is_periodic()).then_some((rank + ranks - 1) % ranks);
-        let above = (rank + 1 < ranks || x.is_periodic()).then_some((rank + 1) % ranks);
         Slab {
             comm: comm.clone(),
             layout: PlaneLayout::new(grid),
             planes: planes_of(x, rank, ranks),
             counts: (0..ranks).map(|rank| planes_of(x, rank, ranks).len()).collect(),
-            neighbours: [below, above],
+            neighbours: neighbours_of(x, rank, ranks),
+            all_gather: FastestAllGather::new(comm, x.slots * size_of::<Terms>()),
         }
     }
 
@@ -57,7 +76,7 @@ impl Slab {
     pub(crate) fn total<const N: usize>(&self, terms: &[[Complex; N]]) -> [Complex; N] {
         let mut all = vec![[Complex::ZERO; N]; self.counts.iter().sum()];
         all[self.planes.clone()].copy_from_slice(terms);
-        self.comm.all_gather_in_place(&mut all, &self.counts);
+        self.all_gather.run(&mut all, &self.counts);
         all.iter()
             .fold([Complex::ZERO; N], |sums, plane| std::array::from_fn(|n| sums[n] + plane[n]))
     }
@@ -65,7 +84,12 @@ impl Slab {
     /// Completes `values`, each of which is given by one rank and is zero on the others. Collective.
     pub(crate) fn share<T: Pod>(&self, values: &mut [T]) {
         // As integers, so that even the sign of a zero arrives.
-        self.comm.all_reduce::<u64>(cast_slice_mut(values), ringfield_comm::Operation::Sum);
+        let words: &mut [u64] = cast_slice_mut(values);
+        if size_of_val(words) >= RING_CHUNK * self.comm.size() {
+            ring_all_reduce(&self.comm, words, Operation::Sum);
+        } else {
+            self.comm.all_reduce(words, Operation::Sum);
+        }
     }
 }
 
@@ -112,11 +136,10 @@ impl Halo {
         Halo { layout, planes: [(); 2].map(|()| vec![0.0; layout.len()]), outgoing, incoming }
     }
 
-    /// Starts to swap boundary planes of `field`. A product reads no Ex from the plane above, so
-    /// that is sent only if `whole`. Collective.
+    /// Starts to swap boundary planes of `field`, with the [`halo_parts`] for `whole`. Collective.
     pub(crate) fn start(&mut self, slab: &Slab, field: &Planes, whole: bool) -> Exchange {
-        let downward = if whole { 0 } else { self.layout.row_start(self.layout.rows) };
-        let ends = [&field.plane(0)[downward..], field.plane(slab.planes.len() - 1)];
+        let [down, up] = halo_parts(self.layout, whole);
+        let ends = [&field.plane(0)[down], &field.plane(slab.planes.len() - 1)[up]];
         Exchange([0, 1].map(|side| {
             let neighbour = slab.neighbours[side]?;
             let (mut incoming, mut outgoing) =

@@ -1,5 +1,7 @@
 //! What can be said about a model without solving it, or painting its grid.
 
+use ringfield_comm::Plan;
+
 use crate::grid::{Edge, Field, Grid};
 use crate::model::{FIRST_MATERIAL, Model, Place, SLACK, VACUUM};
 use crate::operator::OperatorKind;
@@ -49,6 +51,16 @@ impl<'a> Survey<'a> {
     pub fn memory(&self, rank: usize, slabs: usize, threads: usize, operator: OperatorKind) -> f64 {
         let planes = planes_of(&self.grid.axes[0], rank, slabs).len();
         workspace::memory(&self.grid, PlaneLayout::new(&self.grid), planes, threads, operator)
+    }
+
+    /// The X-planes of slab `rank` of `slabs`, and the samples that each stores, padding included.
+    pub fn slab(&self, rank: usize, slabs: usize) -> [usize; 2] {
+        [planes_of(&self.grid.axes[0], rank, slabs).len(), PlaneLayout::new(&self.grid).samples()]
+    }
+
+    /// What slab `rank` of `slabs` sends in an iteration of BiCGSTAB.
+    pub fn messages(&self, rank: usize, slabs: usize) -> Plan {
+        workspace::messages(&self.grid, rank, slabs)
     }
 
     /// The least and greatest width of any cell.

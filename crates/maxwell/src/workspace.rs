@@ -1,5 +1,6 @@
 //! The solver's vectors on one slab, and the steps of an iteration over its planes.
 
+use ringfield_comm::Plan;
 use ringfield_compute::Team;
 
 use crate::Complex;
@@ -8,7 +9,7 @@ use crate::excitation::Excitation;
 use crate::grid::Grid;
 use crate::operator::{Operator, OperatorKind, Product};
 use crate::plane::{BLOCK, PlaneLayout};
-use crate::slab::{Halo, Planes, Slab};
+use crate::slab::{Halo, Planes, Slab, halo_parts, neighbours_of, planes_of};
 use crate::vectors::{PlaneOps, Terms};
 
 /// The bytes that a slab of `planes` needs.
@@ -25,6 +26,19 @@ pub(crate) fn memory(
     let samples = layout.samples() as f64;
     whole_planes as f64 * samples * size_of::<Complex>() as f64
         + planes as f64 * (samples * patterns + Product::bytes_a_plane(grid, layout, kind))
+}
+
+/// What slab `rank` of `ranks` sends in an iteration: a halo for each of the two products, and its
+/// planes' terms for each of the three totals.
+pub(crate) fn messages(grid: &Grid, rank: usize, ranks: usize) -> Plan {
+    let (x, parts) = (&grid.axes[0], halo_parts(PlaneLayout::new(grid), false));
+    let sides = parts.into_iter().zip(neighbours_of(x, rank, ranks));
+    let halos = sides.filter(|(_, neighbour)| neighbour.is_some());
+    let halo = halos.fold(Plan::default(), |plan, (part, _)| {
+        plan + Plan::awaited(1, part.len() * size_of::<f64>()).behind_work()
+    });
+    let [own, all] = [planes_of(x, rank, ranks).len(), x.slots].map(|n| n * size_of::<Terms>());
+    halo.repeated(2) + Plan::all_gather(own, all, ranks).repeated(3)
 }
 
 pub(crate) struct Vectors {

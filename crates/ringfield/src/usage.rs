@@ -53,6 +53,7 @@ pub(crate) struct Stopwatch {
 
 impl Stopwatch {
     pub(crate) fn start(world: &Comm) -> Stopwatch {
+        world.time_waits();
         let (io, waiting_in_io) = Default::default();
         let (start, traffic_before) = (Instant::now(), world.traffic());
         Stopwatch { world: world.clone(), start, traffic_before, io, waiting_in_io }

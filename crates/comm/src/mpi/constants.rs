@@ -12,6 +12,9 @@ pub(super) trait Handle: Copy + Default + Send + Sync + 'static {}
 impl Handle for c_int {}
 impl Handle for usize {}
 
+/// `MPI_THREAD_SINGLE`, in all three.
+pub(super) const THREAD_SINGLE: c_int = 0;
+
 pub(super) struct Constants<H> {
     pub(super) comm_world: H,
     pub(super) info_null: H,
@@ -97,7 +100,7 @@ mod tests {
 
     const NAMES: &str = "MPI_COMM_WORLD MPI_INFO_NULL MPI_BYTE MPI_FLOAT MPI_DOUBLE MPI_INT64_T \
         MPI_UINT64_T MPI_SUM MPI_MIN MPI_MAX MPI_IN_PLACE MPI_STATUS_IGNORE MPI_THREAD_SERIALIZED \
-        MPI_COMM_TYPE_SHARED";
+        MPI_COMM_TYPE_SHARED MPI_THREAD_SINGLE";
 
     /// Our values of `NAMES`, after the size of a handle.
     fn ours<H: Handle + TryInto<isize>>(constants: &Constants<H>) -> Vec<isize> {
@@ -106,8 +109,10 @@ mod tests {
         let mut values = vec![size_of::<H>() as isize];
         values.extend(handles.into_iter().filter_map(|handle| handle.try_into().ok()));
         values.extend([constants.in_place, constants.status_ignore]);
-        values
-            .extend([constants.thread_serialized, constants.comm_type_shared].map(|v| v as isize));
+        values.extend(
+            [constants.thread_serialized, constants.comm_type_shared, THREAD_SINGLE]
+                .map(|v| v as isize),
+        );
         values
     }
 

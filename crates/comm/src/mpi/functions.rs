@@ -45,6 +45,9 @@ functions! {
     comm_split_type = "MPI_Comm_split_type"(H, Int, Int, H, *mut H);
     comm_free = "MPI_Comm_free"(*mut H);
 
+    send = "MPI_Send"(In, Int, H, Int, Int, H);
+    recv = "MPI_Recv"(Out, Int, H, Int, Int, H, Status);
+    sendrecv = "MPI_Sendrecv"(In, Int, H, Int, Int, Out, Int, H, Int, Int, H, Status);
     isend = "MPI_Isend"(In, Int, H, Int, Int, H, *mut H);
     irecv = "MPI_Irecv"(Out, Int, H, Int, Int, H, *mut H);
     sendrecv_replace = "MPI_Sendrecv_replace"(Out, Int, H, Int, Int, Int, Int, H, Status);

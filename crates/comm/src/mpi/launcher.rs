@@ -12,7 +12,7 @@ const OVERRIDE: &str = "RINGFIELD_MPI_LIBRARY";
 const SLURM_SIZE: &str = "SLURM_STEP_NUM_TASKS";
 
 pub(crate) struct Launcher {
-    name: &'static str,
+    pub(crate) name: &'static str,
     /// The variable that gives the job's size, and its value.
     size: Option<(&'static str, usize)>,
     /// Libraries to try, the likeliest first.
@@ -57,11 +57,11 @@ impl Launcher {
     }
 
     /// Loads and initialises the library that the user named, or else the launcher's.
-    pub(crate) fn load_library(&self) -> Result<Arc<dyn Library>, String> {
+    pub(crate) fn load_library(&self, threaded: bool) -> Result<Arc<dyn Library>, String> {
         if let Some(path) = env::var_os(OVERRIDE).filter(|path| !path.is_empty()) {
             let opened = library::open(path.as_ref())
                 .map_err(|cause| format!("cannot load the library in {OVERRIDE}: {cause}"))?;
-            return library::initialise(opened, path.as_ref());
+            return library::initialise(opened, path.as_ref(), threaded);
         }
         let names = self.libraries.concat();
         let beside_launcher = launcher_library_folder()
@@ -69,7 +69,7 @@ impl Launcher {
             .flat_map(|folder| names.iter().map(move |name| folder.join(name)));
         for path in beside_launcher.chain(names.iter().map(PathBuf::from)) {
             if let Ok(opened) = library::open(&path) {
-                return library::initialise(opened, &path);
+                return library::initialise(opened, &path, threaded);
             }
         }
         Err(format!(

@@ -3,20 +3,18 @@
 use std::ffi::{CStr, c_int};
 use std::path::Path;
 use std::ptr::null_mut;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use libloading::os::unix::{self, RTLD_GLOBAL, RTLD_NOW};
 
-use super::constants::{self, Constants, Handle};
+use super::constants::{self, Constants, Handle, THREAD_SINGLE};
 use super::functions::Functions;
+use super::gate::enter;
 use super::transport::Communicator;
 use crate::transport::Transport;
 
 /// The largest `MPI_MAX_LIBRARY_VERSION_STRING` of any interface.
 const VERSION_LENGTH: usize = 8192;
-
-/// Whether MPI has been finalised. Holding the lock is the right to call MPI.
-static FINALIZED: Mutex<bool> = Mutex::new(false);
 
 /// An initialised MPI library, whatever its handles are.
 pub(crate) trait Library: Send + Sync {
@@ -39,15 +37,20 @@ pub(super) fn open(path: &Path) -> Result<unix::Library, libloading::Error> {
     unsafe { unix::Library::open(Some(path), RTLD_NOW | RTLD_GLOBAL) }
 }
 
-pub(super) fn initialise(library: unix::Library, path: &Path) -> Result<Arc<dyn Library>, String> {
+/// Only if `threaded` may any thread but this one call the library.
+pub(super) fn initialise(
+    library: unix::Library,
+    path: &Path,
+    threaded: bool,
+) -> Result<Arc<dyn Library>, String> {
     // It stays loaded for good: its exit handlers and threads outlive any owner.
     let library = &*Box::leak(Box::new(library));
     if has_standard_interface(library) {
-        Binding::initialise(library, constants::STANDARD, path)
+        Binding::initialise(library, constants::STANDARD, path, threaded)
     } else if let Some(constants) = constants::open_mpi(library) {
-        Binding::initialise(library, constants, path)
+        Binding::initialise(library, constants, path, threaded)
     } else {
-        Binding::initialise(library, constants::MPICH, path)
+        Binding::initialise(library, constants::MPICH, path, threaded)
     }
 }
 
@@ -63,22 +66,19 @@ fn has_standard_interface(library: &unix::Library) -> bool {
     major > 0
 }
 
-/// The right to call MPI, or `None` once it has been finalised.
-pub(super) fn enter() -> Option<MutexGuard<'static, bool>> {
-    Some(FINALIZED.lock().unwrap_or_else(PoisonError::into_inner)).filter(|finalized| !**finalized)
-}
-
 impl<H: Handle> Binding<H> {
     fn initialise(
         library: &'static unix::Library,
         constants: Constants<H>,
         path: &Path,
+        threaded: bool,
     ) -> Result<Arc<dyn Library>, String> {
         const ENDED: &str = "MPI has been finalised, and cannot start twice in one process";
         // SAFETY: the constants, and so `H`, were picked for this library.
         let functions = unsafe { Functions::load(library) }
             .map_err(|cause| format!("{} is not an MPI 3 library: {cause}", path.display()))?;
-        let _entered = enter().ok_or(ENDED)?;
+        let entered = enter().ok_or(ENDED)?;
+        let wanted = if threaded { constants.thread_serialized } else { THREAD_SINGLE };
         let mut version = [0_u8; VERSION_LENGTH];
         let (mut length, mut initialized, mut finalized, mut level) = (0, 0, 0, 0);
         // SAFETY: the pointers are to live values of the sizes that the standard asks for.
@@ -91,7 +91,6 @@ impl<H: Handle> Binding<H> {
             } else if initialized != 0 {
                 (functions.query_thread)(&mut level);
             } else {
-                let wanted = constants.thread_serialized;
                 (functions.init_thread)(null_mut(), null_mut(), wanted, &mut level);
             }
         }
@@ -99,8 +98,11 @@ impl<H: Handle> Binding<H> {
         let name: Vec<_> =
             version.split([',', '\n']).next().unwrap_or_default().split_whitespace().collect();
         let description = format!("{} ({})", name.join(" "), path.display());
-        if level < constants.thread_serialized {
+        if level < wanted {
             return Err(format!("{description} does not provide MPI_THREAD_SERIALIZED"));
+        }
+        if !threaded {
+            entered.reserve();
         }
         let initialised_here = initialized == 0;
         Ok(Arc::new(Binding { functions, constants, description, initialised_here }))
@@ -117,9 +119,9 @@ impl<H: Handle> Library for Binding<H> {
     }
 
     fn finalize(&self) {
-        if let Some(mut finalized) = enter().filter(|_| self.initialised_here) {
-            *finalized = true;
-            // SAFETY: MPI is running, and the flag refuses every later call.
+        if let Some(mut entered) = enter().filter(|_| self.initialised_here) {
+            entered.close();
+            // SAFETY: MPI is running, and the gate refuses every later call.
             unsafe { (self.functions.finalize)() };
         }
     }

@@ -2,6 +2,7 @@
 
 mod constants;
 mod functions;
+mod gate;
 mod launcher;
 mod library;
 mod transport;

@@ -2,15 +2,16 @@
 
 use std::ffi::c_int;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, MutexGuard};
 
 use super::constants::Handle;
-use super::library::{self, Binding};
+use super::gate::{self, Entered};
+use super::library::Binding;
 use crate::Tag;
 use crate::number::{NumberKind, Operation};
-use crate::transport::{Mode, Ticket, Transport, all_gather_by_broadcasts};
+use crate::transport::{Mode, Ticket, Transport, all_gather_by_broadcasts, start_and_wait};
 
 /// MPI counts in C `int`s, so longer messages go in pieces of this many bytes.
 const PIECE: usize = 1 << 30;
@@ -44,8 +45,9 @@ macro_rules! collective {
     }};
 }
 
-fn enter() -> MutexGuard<'static, bool> {
-    library::enter().expect("a communicator was used after its session ended")
+#[inline]
+fn enter() -> Entered {
+    gate::enter().expect("a communicator was used after its session ended")
 }
 
 /// The pieces of a message of `length` bytes. An empty message has one.
@@ -117,6 +119,11 @@ impl<H: Handle> Communicator<H> {
             reduce(piece, count, datatype, constants.operation(operation));
             flip(piece);
         }
+    }
+
+    /// Whether a message of `length` bytes can go in one of the library's blocking calls.
+    fn can_block(&self, length: usize) -> bool {
+        length <= PIECE && !self.shares_cores.load(Relaxed)
     }
 
     fn is_finished(&self, request: &mut H) -> bool {
@@ -203,12 +210,62 @@ impl<H: Handle> Transport for Communicator<H> {
         })
     }
 
-    fn share_cores(&self) {
-        self.shares_cores.store(true, Relaxed);
+    fn share_cores(&self, shares: bool) {
+        self.shares_cores.store(shares, Relaxed);
+    }
+
+    fn send(&self, data: &[u8], to: usize, tag: Tag) {
+        if !self.can_block(data.len()) {
+            return start_and_wait(self, Some((data, to)), None, tag);
+        }
+        let Binding { functions, constants, .. } = &*self.binding;
+        let (_entered, start, count) = (enter(), data.as_ptr(), data.len() as c_int);
+        // SAFETY: the call returns when it is done with `data`.
+        unsafe {
+            (functions.send)(start, count, constants.byte, to as c_int, tag.into(), self.handle)
+        };
+    }
+
+    fn receive(&self, data: &mut [u8], from: usize, tag: Tag) {
+        if !self.can_block(data.len()) {
+            return start_and_wait(self, None, Some((data, from)), tag);
+        }
+        let Binding { functions, constants, .. } = &*self.binding;
+        let (_entered, start, count) = (enter(), data.as_mut_ptr(), data.len() as c_int);
+        let (from, ignore) = (from as c_int, constants.status_ignore());
+        // SAFETY: the call returns when it is done with `data`.
+        unsafe {
+            (functions.recv)(start, count, constants.byte, from, tag.into(), self.handle, ignore)
+        };
+    }
+
+    fn send_receive(&self, outgoing: &[u8], to: usize, incoming: &mut [u8], from: usize, tag: Tag) {
+        if !self.can_block(outgoing.len().max(incoming.len())) {
+            return start_and_wait(self, Some((outgoing, to)), Some((incoming, from)), tag);
+        }
+        let Binding { functions, constants, .. } = &*self.binding;
+        let (_entered, byte, tag) = (enter(), constants.byte, c_int::from(tag));
+        // SAFETY: the call returns when it is done with both buffers.
+        unsafe {
+            (functions.sendrecv)(
+                outgoing.as_ptr(),
+                outgoing.len() as c_int,
+                byte,
+                to as c_int,
+                tag,
+                incoming.as_mut_ptr(),
+                incoming.len() as c_int,
+                byte,
+                from as c_int,
+                tag,
+                self.handle,
+                constants.status_ignore(),
+            )
+        };
     }
 
     fn send_receive_in_place(&self, data: &mut [u8], to: usize, from: usize, tag: Tag) {
-        if self.shares_cores.load(Relaxed) || data.len() > PIECE {
+        if !self.can_block(data.len()) {
             let outgoing = Box::<[u8]>::from(&*data);
             return self.send_receive(&outgoing, to, data, from, tag);
         }
@@ -281,7 +338,7 @@ impl<H: Handle> Transport for Communicator<H> {
 
 impl<H: Handle> Drop for Communicator<H> {
     fn drop(&mut self) {
-        if let Some(_entered) = library::enter().filter(|_| self.was_split) {
+        if let Some(_entered) = gate::enter().filter(|_| self.was_split) {
             // SAFETY: the communicator is ours, and each of its requests holds it alive.
             unsafe { (self.binding.functions.comm_free)(&mut self.handle) };
         }

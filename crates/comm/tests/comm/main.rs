@@ -1,5 +1,6 @@
 //! The communication crate, in one process and under each real MPI.
 
+mod algorithms;
 mod exact_sum;
 mod operations;
 mod partition;

@@ -122,6 +122,7 @@ fn errors_are_agreed(world: &Comm) {
 }
 
 fn traffic_is_counted(world: &Comm) {
+    world.time_waits();
     let ((below, above), before) = (neighbours(world), world.traffic());
     world.send_receive_in_place(&mut [0.0_f64; 5], below, above, 0);
     let after = world.traffic();

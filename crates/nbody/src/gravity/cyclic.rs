@@ -4,23 +4,28 @@
 //! messages a step, and a pair is taken where the home body has the lower index.
 
 use bytemuck::cast_slice;
-use ringfield_comm::{Comm, Partition, Result};
+use ringfield_comm::{Comm, Partition, Plan, Result};
 use ringfield_compute::{Team, even_part};
 
 use super::direct::{Direct, Job, Traversal, stripe_count};
 use super::home::Home;
-use super::kernel::{OwnPartners, Partners};
+use super::kernel::{OwnPartners, Partners, Shape};
 use super::parcel::{self, Parcel, Visitors};
+use super::plan::{Planner, RankPlan};
 use super::{Field, Settings, Solver, Want};
 use crate::System;
 
 const TAG: u16 = 0;
 
 pub(super) struct Cyclic {
-    /// Groups in the buffer: enough for the fullest rank.
     groups: usize,
     stripes: usize,
     buffer: Parcel,
+}
+
+/// Enough for the fullest rank.
+fn buffer_groups(partition: Partition, shape: &Shape) -> usize {
+    shape.groups(partition.count(0))
 }
 
 /// What a rank has just done.
@@ -35,10 +40,23 @@ pub enum Stage {
 impl Traversal for Cyclic {
     const MUTUAL: bool = true;
 
-    fn new(_: &Comm, partition: Partition, threads: usize, width: usize) -> Cyclic {
+    fn new(_: &Comm, partition: Partition, threads: usize, shape: &Shape) -> Cyclic {
         // Later diagonals of the triangle are shorter, so threads need more stripes to stay busy.
         let stripes = if threads == 1 { 1 } else { stripe_count(partition.count(0), 4 * threads) };
-        Cyclic { groups: partition.count(0).div_ceil(width), stripes, buffer: Parcel::new() }
+        Cyclic { groups: buffer_groups(partition, shape), stripes, buffer: Parcel::new() }
+    }
+
+    fn planner(partition: Partition, _: usize, shape: Shape) -> Planner {
+        let (groups, ranks) = (buffer_groups(partition, &shape), partition.ranks());
+        let bytes = parcel::bytes(groups * shape.parcel_words());
+        let pass = if ranks > 1 { Plan::awaited(1, bytes) } else { Plan::default() };
+        Box::new(move |_| RankPlan {
+            pairs: ranks as f64 * shape.pairs(groups, groups + 1) / 2.0,
+            messages: pass.repeated(ranks as u64),
+            // The library copies a buffer that it replaces.
+            memory: bytes + pass.bytes as usize,
+            ..RankPlan::default()
+        })
     }
 
     fn traverse(&mut self, job: Job, home: Home) {

@@ -5,7 +5,8 @@ use ringfield_comm::{Comm, Error, Partition, Result};
 use ringfield_compute::{CacheLine, Team};
 
 use super::home::Home;
-use super::kernel::{self, Kernel};
+use super::kernel::{self, Kernel, Shape};
+use super::plan::Planner;
 use super::scale::Scale;
 use super::{Field, Gravity, Settings, Want};
 use crate::{Bodies, System};
@@ -21,8 +22,11 @@ pub(super) trait Traversal: Send {
     /// Whether a pair is taken once, for both of its bodies.
     const MUTUAL: bool;
 
-    /// Prepares for groups of `width` bodies. Collective.
-    fn new(comm: &Comm, partition: Partition, threads: usize, width: usize) -> Self;
+    /// Collective.
+    fn new(comm: &Comm, partition: Partition, threads: usize, shape: &Shape) -> Self;
+
+    /// Each rank's pairs and messages, and the memory of the traversal's own buffers.
+    fn planner(partition: Partition, threads: usize, shape: Shape) -> Planner;
 
     /// Leaves the field at this rank's bodies in `home`. Collective.
     fn traverse(&mut self, job: Job, home: Home);
@@ -74,7 +78,7 @@ impl<'a, T: Traversal> Direct<'a, T> {
             scale: None,
             lanes: zeroed_vec(shape.groups(bodies.len()) * shape.lane_lines),
             count: partition.count(comm.rank()),
-            traversal: T::new(comm, *partition, team.threads(), shape.width),
+            traversal: T::new(comm, *partition, team.threads(), &shape),
         })
     }
 

@@ -4,8 +4,10 @@ use ringfield_comm::{Comm, Partition};
 
 use super::direct::{Job, Traversal};
 use super::home::Home;
+use super::kernel::Shape;
+use super::plan::{Planner, RankPlan};
 
-/// The most bodies that are taken one pair at a time. They are within one block, so on one rank.
+/// The most bodies that are taken one pair at a time.
 pub(super) const AT_MOST: usize = 9;
 
 pub(super) struct Few;
@@ -13,9 +15,16 @@ pub(super) struct Few;
 impl Traversal for Few {
     const MUTUAL: bool = true;
 
-    fn new(_: &Comm, partition: Partition, _: usize, _: usize) -> Few {
+    fn new(_: &Comm, partition: Partition, _: usize, _: &Shape) -> Few {
         assert!(partition.occupied_ranks() <= 1);
         Few
+    }
+
+    fn planner(partition: Partition, _: usize, _: Shape) -> Planner {
+        Box::new(move |rank| {
+            let bodies = partition.count(rank) as f64;
+            RankPlan { pairs: 0.5 * bodies * (bodies - 1.0), ..RankPlan::default() }
+        })
     }
 
     #[inline]

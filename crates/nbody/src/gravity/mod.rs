@@ -9,6 +9,7 @@ mod few;
 mod home;
 mod kernel;
 mod parcel;
+mod plan;
 mod ring;
 mod scale;
 mod settings;
@@ -17,6 +18,7 @@ use ringfield_comm::Result;
 use ringfield_compute::Team;
 
 pub use cyclic::{Stage, TraceRow, trace_cyclic};
+pub use plan::{RankPlan, plan};
 pub use settings::{Precision, Settings, Solver};
 
 use self::direct::Direct;
@@ -55,7 +57,7 @@ pub fn solver<'a>(
     settings: Settings,
 ) -> Result<Box<dyn Gravity + 'a>> {
     Ok(match settings.solver {
-        Solver::Ring | Solver::Allgather if system.total() <= few::AT_MOST => {
+        _ if settings.takes_pairs_singly(system.total()) => {
             Box::new(Direct::<few::Few>::new(system, team, settings)?)
         }
         Solver::Ring => Box::new(Direct::<ring::Ring>::new(system, team, settings)?),

@@ -29,6 +29,11 @@ pub(super) struct Sums<'a> {
     pub(super) partials: &'a mut [f64],
 }
 
+/// The size of a parcel of `words`.
+pub(super) fn bytes(words: usize) -> usize {
+    words.div_ceil(WORDS_A_LINE) * size_of::<CacheLine>()
+}
+
 /// Makes `parcel` long enough for `words`, without the spare room that a `Vec` would add.
 #[inline]
 pub(super) fn resize(parcel: &mut Parcel, words: usize) {

@@ -4,6 +4,8 @@ use ringfield_comm::Layout;
 use ringfield_compute::Simd;
 use strum::{Display, EnumString, VariantNames};
 
+use super::few;
+
 /// How the pairs are shared among ranks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -58,9 +60,15 @@ impl Default for Settings {
 impl Settings {
     /// How the solver needs the bodies shared out. Blocks hold whole vectors of any kernel.
     pub fn layout(&self) -> Layout {
-        match self.solver {
-            Solver::Ring | Solver::Allgather => Layout::Blocks { unit: 16 },
-            Solver::Cyclic => Layout::Cyclic,
+        match (self.solver, self.precision) {
+            (Solver::Cyclic, _) => Layout::Cyclic,
+            (Solver::Allgather, Precision::Double) => Layout::Blocks { unit: 8 },
+            _ => Layout::Blocks { unit: 16 },
         }
+    }
+
+    /// Whether `total` bodies are too few to be worth packing into vectors. They are on one rank.
+    pub fn takes_pairs_singly(&self, total: usize) -> bool {
+        matches!(self.layout(), Layout::Blocks { unit } if total <= few::AT_MOST.min(unit))
     }
 }

@@ -4,6 +4,7 @@ mod accuracy;
 mod breakdowns;
 mod models;
 mod orbits;
+mod plans;
 mod same_bits;
 mod support;
 mod textbook;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ringfield_comm::{Comm, Layout, Result};
+use ringfield_compute::Simd;
 use ringfield_nbody::gravity::{Precision, Settings, Solver};
 use ringfield_nbody::units::UnitSystem;
 use serde::Deserialize;
@@ -111,7 +112,18 @@ impl Case {
 
     /// How bodies must be shared among ranks for this case.
     pub fn layout(&self) -> Layout {
-        Settings { solver: self.gravity.unwrap_or_default(), ..Settings::default() }.layout()
+        self.settings(Simd::Portable).layout()
+    }
+
+    /// The force law on `simd`, with G = 1.
+    pub(crate) fn settings(&self, simd: Simd) -> Settings {
+        Settings {
+            solver: self.gravity.unwrap_or_default(),
+            precision: self.precision.unwrap_or_default(),
+            simd,
+            gravitational_constant: 1.0,
+            softening: self.softening.unwrap_or(0.0),
+        }
     }
 
     /// Refuses a value that is wrong whatever the bodies are, and calls it by its option.

@@ -56,13 +56,8 @@ impl<'a> Setup<'a> {
             observer.remark(Remark::Warning(blame(path, Error::input(warning)).to_string()));
         }
         units.0.softening = case.softening.filter(|softening| softening.is_normal());
-        let settings = Settings {
-            solver: case.gravity.unwrap_or_default(),
-            precision: case.precision.unwrap_or_default(),
-            simd: machine.simd,
-            gravitational_constant: units.gravitational_constant(),
-            softening: case.softening.unwrap_or(0.0),
-        };
+        let gravitational_constant = units.gravitational_constant();
+        let settings = Settings { gravitational_constant, ..case.settings(machine.simd) };
         Ok(Setup { world: &machine.world, path, units, settings })
     }
 

@@ -7,14 +7,14 @@ mod partners;
 mod source;
 mod tiles;
 
-use ringfield_compute::{Doubles, InstructionSet, Lanes, Routine, Singles};
+use ringfield_compute::{CacheLine, Doubles, InstructionSet, Lanes, Routine, Singles};
 
 pub(super) use self::partners::{OwnPartners, Partners, half_ring_end};
 use self::tiles::Tiled;
 use super::home::Home;
 use super::parcel::{Sums, Visitors};
 use super::scale::Scale;
-use super::{Precision, Settings};
+use super::{Precision, Settings, Want};
 
 /// The sizes of one group in a kernel's packing. A word is 8 bytes.
 #[derive(Clone, Copy)]
@@ -28,6 +28,29 @@ pub(super) struct Shape {
 }
 
 impl Shape {
+    /// For vectors of `words` that hold `f32`s if `is_single`, with `sums` travelling for each body.
+    fn new(words: usize, is_single: bool, sums: usize) -> Shape {
+        let width = if is_single { 2 * words } else { words };
+        Shape {
+            width,
+            lane_lines: width * 3 * words * size_of::<f64>() / size_of::<CacheLine>(),
+            source_words: source::vectors(is_single) * words,
+            partial_words: if is_single { sums * words } else { 0 },
+            total_words: sums * width,
+        }
+    }
+
+    /// That of the kernel which [`select`] gives on a processor that has it.
+    pub(super) fn of(settings: &Settings, mutual: bool, want: Want) -> Shape {
+        let sums = if mutual { 3 + usize::from(want == Want::Potential) } else { 0 };
+        Shape::new(settings.simd.doubles(), settings.precision == Precision::Mixed, sums)
+    }
+
+    /// The pairs between two numbers of groups.
+    pub(super) fn pairs(&self, home: usize, visiting: usize) -> f64 {
+        (home * self.width) as f64 * (visiting * self.width) as f64
+    }
+
     pub(super) fn groups(&self, bodies: usize) -> usize {
         bodies.div_ceil(self.width)
     }

@@ -40,7 +40,7 @@ impl<L: Lanes> Quad<L> {
         groups: &[L::Vector],
         sums: &mut [[L::Vector; SUMS]],
     ) {
-        let stride = source::vectors::<L>();
+        let stride = source::vectors(L::SINGLE);
         let (mut upcoming, mut sums) = (groups[stride..].chunks_exact(stride), sums.iter_mut());
         // Weights are found one group ahead of their use. Their chain of operations is so long that
         // the processor would otherwise run out of other work to fill the wait.

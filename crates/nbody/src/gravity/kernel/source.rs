@@ -17,8 +17,8 @@ pub(super) struct Source<T> {
 }
 
 /// Vectors in a packed group: three coordinates, the mass, and in mixed precision the low parts.
-pub(super) const fn vectors<L: Lanes>() -> usize {
-    if L::SINGLE { 7 } else { 4 }
+pub(super) const fn vectors(is_single: bool) -> usize {
+    if is_single { 7 } else { 4 }
 }
 
 #[inline(always)]
@@ -58,7 +58,7 @@ pub(super) fn pack<L: Lanes>(
     scale: &Scale,
 ) {
     let mut bodies = masses.chunks(L::WIDTH).zip(positions.chunks(L::WIDTH));
-    for group in groups.chunks_exact_mut(vectors::<L>()) {
+    for group in groups.chunks_exact_mut(vectors(L::SINGLE)) {
         let (masses, positions) = bodies.next().unwrap_or_default();
         if masses.len() < L::WIDTH {
             group[..3].fill(lanes.constant(scale.far_away));
@@ -68,7 +68,8 @@ pub(super) fn pack<L: Lanes>(
         for (lane, (&mass, position)) in masses.iter().zip(positions).enumerate() {
             let Source { high: [x, y, z], low: [u, v, w], mass } =
                 scaled::<L>(mass, position, scale);
-            for (vector, value) in [x, y, z, mass, u, v, w][..vectors::<L>()].iter().enumerate() {
+            for (vector, value) in [x, y, z, mass, u, v, w][..vectors(L::SINGLE)].iter().enumerate()
+            {
                 values[vector * L::WIDTH + lane] = *value;
             }
         }

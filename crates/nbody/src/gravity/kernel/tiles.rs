@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
-use ringfield_compute::{CacheLine, Lanes};
+use ringfield_compute::Lanes;
 use strum::VariantArray;
 
 use super::pairs::{QUAD, Quad};
@@ -30,14 +30,7 @@ pub(super) struct Tiled<L: Lanes, const MUTUAL: bool, const SUMS: usize> {
 impl<L: Lanes, const MUTUAL: bool, const SUMS: usize> Tiled<L, MUTUAL, SUMS> {
     pub(super) fn new(lanes: L) -> Self {
         let words = size_of::<L::Vector>() / size_of::<f64>();
-        let sums = if MUTUAL { SUMS } else { 0 };
-        let shape = Shape {
-            width: L::WIDTH,
-            lane_lines: L::WIDTH * size_of::<[L::Vector; 3]>() / size_of::<CacheLine>(),
-            source_words: source::vectors::<L>() * words,
-            partial_words: if L::SINGLE { sums * words } else { 0 },
-            total_words: sums * L::WIDTH,
-        };
+        let shape = Shape::new(words, L::SINGLE, if MUTUAL { SUMS } else { 0 });
         let mut masks = vec![L::Vector::zeroed(); OwnPartners::VARIANTS.len() * L::WIDTH];
         for (index, value) in cast_slice_mut(&mut masks).iter_mut().enumerate() {
             let (mask, lane) = (index / L::WIDTH, index % L::WIDTH);
@@ -58,7 +51,7 @@ impl<L: Lanes, const MUTUAL: bool, const SUMS: usize> Tiled<L, MUTUAL, SUMS> {
         own: Option<OwnPartners>,
         scale: &Scale,
     ) {
-        let (l, stride) = (self.lanes, source::vectors::<L>());
+        let (l, stride) = (self.lanes, source::vectors(L::SINGLE));
 
         let sources = &cast_slice(visitors.sources)[run.start * stride..run.end * stride];
         let Sums { totals, partials } = &mut visitors.sums;

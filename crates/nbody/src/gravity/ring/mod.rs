@@ -4,9 +4,11 @@
 //! home takes its partners in ascending order, and the one that travels in descending order. The
 //! [`Schedule`] keeps both orders however the ring is cut, so ranks and threads change no bits.
 
+mod plan;
 mod post;
 mod schedule;
 
+use std::iter::once;
 use std::mem::take;
 use std::ops::Range;
 
@@ -15,83 +17,83 @@ use ringfield_comm::{Comm, Operation, Partition};
 
 use self::post::Post;
 use self::schedule::{Route, Schedule, Stripe};
-use super::direct::{Job, Traversal, stripe_count};
+use super::direct::{Job, Traversal};
 use super::home::Home;
-use super::kernel::OwnPartners;
+use super::kernel::{OwnPartners, Shape};
 use super::parcel::{self, Parcel, Visitors};
+use super::plan::Planner;
 
 pub(super) struct Ring {
     schedule: Schedule,
-    rounds: usize,
-    /// How many stripes work between two looks at the post.
-    batch: usize,
-    /// The parcel that each stripe meets in this round.
+    /// The parcels on this rank. Stripe k meets number (k + s) mod their count in round s.
     window: Vec<Parcel>,
     post: Post,
+    /// The lowest stripes, whose sums are final.
+    finished: usize,
 }
 
 impl Traversal for Ring {
     const MUTUAL: bool = true;
 
-    fn new(comm: &Comm, partition: Partition, threads: usize, width: usize) -> Ring {
+    fn new(comm: &Comm, partition: Partition, threads: usize, shape: &Shape) -> Ring {
         let most_threads = comm.all_reduce_value(threads as u64, Operation::Max) as usize;
-        let ranks = partition.occupied_ranks().max(1);
-        let stripes = match (ranks, most_threads) {
-            (1, 1) => 1,
-            _ => stripe_count(partition.total() / ranks, most_threads),
-        };
-        let schedule = Schedule::new(partition, comm.rank(), width, stripes);
+        let schedule = Schedule::new(partition, comm.rank(), shape.width, most_threads);
+        let stripes = schedule.stripes().len();
         Ring {
-            rounds: schedule.stripes().iter().map(|stripe| stripe.rounds).max().unwrap_or(0),
-            batch: if schedule.has_neighbours() { threads } else { stripes },
             window: vec![Parcel::new(); stripes],
             post: Post::new(stripes),
             schedule,
+            finished: 0,
         }
     }
 
     fn traverse(&mut self, job: Job, mut home: Home) {
-        let Job { comm, kernel, scale, .. } = job;
-        let (shape, stripes) = (kernel.shape(), self.schedule.stripes().len());
-        for (index, stripe) in self.schedule.stripes().iter().enumerate() {
-            self.window[index] = self.post.spare(stripe.groups.len() * shape.parcel_words());
+        let Job { comm, kernel, .. } = job;
+        let (words, stripes) = (kernel.shape().parcel_words(), self.window.len());
+        let Some(first) = self.schedule.stripes().first() else { return };
+        (home.first_group, self.finished) = (first.groups.start, 0);
+        if self.schedule.has_neighbours() {
+            (0..post::totals_at_once(stripes)).for_each(|stripe| self.expect_totals(job, stripe));
         }
-        // Totals come home to a few buffers that are used in turn.
-        let early = (stripes / 4).max(4);
-        (0..early.min(stripes)).for_each(|stripe| self.expect_totals(job, stripe));
-        home.first_group = self.schedule.stripes().first().map_or(0, |first| first.groups.start);
 
-        for round in 0..self.rounds {
-            if let Some(rank) = self.schedule.arrival(round + 1) {
-                let (groups, _) = self.schedule.visitors(stripes - 1, round + 1);
-                self.post.expect_parcel(comm, rank, groups.len() * shape.parcel_words());
-            }
-            // The lowest stripe works first and the top one last, so the parcel that leaves one
-            // rank has two rounds' time to reach the next.
-            let mut first = 0;
-            while first < stripes {
-                let batch = first..stripes.min(first + self.batch);
-                if batch.end == stripes && round > 0 && self.schedule.arrival(round).is_some() {
-                    self.window[stripes - 1] = self.post.next_parcel();
+        // The lowest stripes, which have had all their rounds.
+        let mut worked = 0;
+        for (batch, round) in self.schedule.meetings() {
+            if round == 0 {
+                for stripe in batch.clone() {
+                    let groups = self.schedule.stripes()[stripe].groups.len();
+                    self.window[stripe] = self.post.spare(groups * words);
                 }
-                self.meet(job, &mut home, batch.clone(), round);
-                first = batch.end;
-                self.dispatch(job, batch, round);
             }
-            if round + 1 < self.rounds {
-                self.window.rotate_left(1);
+            // The parcel that is about to leave makes room for one to arrive.
+            if let Some(rank) = self.schedule.arrival(round + 1).filter(|_| batch.start == 0) {
+                let (groups, _) = self.schedule.visitors(stripes - 1, round + 1);
+                self.post.expect_parcel(comm, rank, groups.len() * words);
+            }
+            if batch.end == stripes && round > 0 && self.schedule.arrival(round).is_some() {
+                self.window[(round - 1) % stripes] = self.post.next_parcel();
+            }
+            self.meet(job, &mut home, batch.clone(), round);
+            self.dispatch(job, batch.clone(), round);
+            if self.schedule.has_neighbours() {
+                self.post.make_progress();
+                while batch.contains(&worked) && round + 1 >= self.schedule.stripes()[worked].rounds
+                {
+                    worked += 1;
+                }
+                while self.finished < worked && self.post.has_totals(self.finished) {
+                    self.finish_stripe(job, &mut home);
+                }
             }
         }
-
-        for index in 0..stripes {
-            let mut stripe = home.split_off(shape, self.schedule.stripes()[index].groups.len());
-            self.post
-                .take_totals(index, |totals| kernel.finish(&mut stripe, cast_slice(totals), scale));
-            if index + early < stripes {
-                self.expect_totals(job, index + early);
-            }
+        while self.finished < stripes {
+            self.finish_stripe(job, &mut home);
         }
         self.post.finish_sending();
+    }
+
+    fn planner(partition: Partition, threads: usize, shape: Shape) -> Planner {
+        plan::planner(partition, threads, shape)
     }
 }
 
@@ -109,6 +111,22 @@ impl Ring {
         }
     }
 
+    /// Adds the next stripe's travelling sums to its home sums. Its buffer can then take others.
+    #[inline]
+    fn finish_stripe(&mut self, job: Job, home: &mut Home) {
+        let (Job { kernel, scale, .. }, index) = (job, self.finished);
+        let groups = once(self.schedule.stripes()[index].groups.clone());
+        for mut stripe in home.stripes(kernel.shape(), groups) {
+            self.post
+                .take_totals(index, |totals| kernel.finish(&mut stripe, cast_slice(totals), scale));
+        }
+        self.finished += 1;
+        let next = index + post::totals_at_once(self.window.len());
+        if next < self.window.len() {
+            self.expect_totals(job, next);
+        }
+    }
+
     /// Lets each stripe in `batch` meet its parcel. They touch distinct sums, so threads share them.
     #[inline]
     fn meet(&mut self, job: Job, home: &mut Home, batch: Range<usize>, round: usize) {
@@ -116,7 +134,9 @@ impl Ring {
         let (shape, schedule) = (kernel.shape(), &self.schedule);
         let stripes = &schedule.stripes()[batch.clone()];
         let homes = home.stripes(shape, stripes.iter().map(|stripe| stripe.groups.clone()));
-        let cells = homes.zip(&mut self.window[batch.clone()]).zip(batch);
+        let first = (batch.start + round) % self.window.len();
+        let (later, earlier) = self.window.split_at_mut(first);
+        let cells = homes.zip(earlier.iter_mut().chain(later)).zip(batch);
         team.for_each(cells, |((mut home, parcel), stripe)| {
             let rounds = schedule.stripes()[stripe].rounds;
             if round >= rounds {
@@ -146,7 +166,8 @@ impl Ring {
     #[inline]
     fn dispatch(&mut self, Job { comm, kernel, .. }: Job, batch: Range<usize>, round: usize) {
         for stripe in batch.filter(|&stripe| round < self.schedule.stripes()[stripe].rounds) {
-            let parcel = &mut self.window[stripe];
+            let place = (stripe + round) % self.window.len();
+            let parcel = &mut self.window[place];
             match self.schedule.route(stripe, round) {
                 Route::Stay => {}
                 Route::Onward { rank } => self.post.send_parcel(comm, take(parcel), rank),
@@ -160,6 +181,5 @@ impl Ring {
                 }
             }
         }
-        self.post.make_progress();
     }
 }

@@ -9,7 +9,7 @@ use crate::gravity::parcel::{self, Parcel};
 
 const PARCEL_TAG: Tag = 0;
 /// Parcels beyond one for each stripe: one on its way in, and one on its way out.
-const SPARE_PARCELS: usize = 2;
+pub(super) const SPARE_PARCELS: usize = 2;
 /// The most that two stripes' parcels differ by: 32 bodies of at most 10 words.
 const GROWTH_WORDS: usize = 320;
 
@@ -21,11 +21,18 @@ pub(super) struct Post {
     parcels_in: Requests,
     parcels_out: Requests,
     spare_totals: Vec<Parcel>,
-    totals_in: Requests,
+    /// Each with its stripe.
+    totals_in: VecDeque<(usize, Request<CacheLine>)>,
     /// Their owners may take them only after the last round, so nothing waits for them before it.
     totals_out: Requests,
     /// For each stripe, its parcel, if the journey ended on this rank.
     kept: Vec<Option<Parcel>>,
+}
+
+/// Totals come home to this many buffers, which are used in turn.
+#[inline]
+pub(super) fn totals_at_once(stripes: usize) -> usize {
+    (stripes / 4).max(4).min(stripes)
 }
 
 /// Totals come home from several ranks and in any order, so each stripe has its own tag.
@@ -73,7 +80,7 @@ impl Post {
     /// Stripes must be expected in the order in which they will be taken.
     pub(super) fn expect_totals(&mut self, comm: &Comm, stripe: usize, from: usize, words: usize) {
         let buffer = sized(self.spare_totals.pop(), words);
-        self.totals_in.push_back(comm.start_receive(buffer, from, totals_tag(stripe)));
+        self.totals_in.push_back((stripe, comm.start_receive(buffer, from, totals_tag(stripe))));
     }
 
     pub(super) fn send_totals(&mut self, comm: &Comm, totals: Parcel, to: usize, stripe: usize) {
@@ -85,13 +92,22 @@ impl Post {
         self.kept[stripe] = Some(parcel);
     }
 
+    /// Whether the totals of `stripe`, which are the next to be taken, are here.
+    pub(super) fn has_totals(&mut self, stripe: usize) -> bool {
+        self.kept[stripe].is_some()
+            || self
+                .totals_in
+                .front_mut()
+                .is_some_and(|(next, request)| *next == stripe && request.test())
+    }
+
     /// Waits for a stripe's travelling sums and lends them to `add`.
     #[inline]
     pub(super) fn take_totals(&mut self, stripe: usize, add: impl FnOnce(&[CacheLine])) {
         let (totals, spares) = match self.kept[stripe].take() {
             Some(parcel) => (parcel, &mut self.spare_parcels),
             None => {
-                let request = self.totals_in.pop_front().expect("totals are kept or expected");
+                let (_, request) = self.totals_in.pop_front().expect("totals are kept or expected");
                 (request.wait(), &mut self.spare_totals)
             }
         };

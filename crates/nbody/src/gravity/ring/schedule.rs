@@ -3,12 +3,16 @@
 //! Every rank cuts its block into the same number of stripes, and a copy of each stripe travels as
 //! a parcel. In round s, stripe k meets the parcel of stripe k + s, counted round the whole ring.
 //! So after each round the parcels move down one stripe, and the lowest moves to the rank below.
+//!
+//! Stripes work in batches, each a round behind the one below it. So a parcel passes through all of
+//! a rank's stripes and leaves before the next, and messages are spread over the whole evaluation.
 
 use std::ops::Range;
 
 use ringfield_comm::Partition;
 use ringfield_compute::even_part;
 
+use crate::gravity::direct::stripe_count;
 use crate::gravity::kernel::{Partners, half_ring_end};
 
 pub(super) struct Schedule {
@@ -22,6 +26,10 @@ pub(super) struct Schedule {
     stripes: Vec<Stripe>,
     /// The number of rounds of the stripe just below this rank's first.
     rounds_below: usize,
+    /// The most rounds of any of this rank's stripes.
+    rounds: usize,
+    /// How many stripes work between two looks at the post.
+    batch: usize,
 }
 
 pub(super) struct Stripe {
@@ -43,14 +51,13 @@ pub(super) enum Route {
 }
 
 impl Schedule {
-    pub(super) fn new(
-        partition: Partition,
-        rank: usize,
-        width: usize,
-        stripes_a_rank: usize,
-    ) -> Self {
+    /// For groups of `width` bodies, where no rank has more than `threads`.
+    pub(super) fn new(partition: Partition, rank: usize, width: usize, threads: usize) -> Self {
         let (groups, ranks) = (partition.total().div_ceil(width), partition.occupied_ranks());
-        let stripes = Vec::new();
+        let stripes_a_rank = match (ranks, threads) {
+            (..=1, 1) => 1,
+            _ => stripe_count(partition.total() / ranks.max(1), threads),
+        };
         let mut schedule = Schedule {
             partition,
             width,
@@ -58,8 +65,10 @@ impl Schedule {
             ranks,
             rank,
             stripes_a_rank,
-            stripes,
+            stripes: Vec::new(),
             rounds_below: 0,
+            rounds: 0,
+            batch: if ranks > 1 { threads } else { stripes_a_rank },
         };
         if rank < ranks {
             let (first, all) = (rank * stripes_a_rank, ranks * stripes_a_rank);
@@ -71,8 +80,30 @@ impl Schedule {
                     last_stop: schedule.last_stop_of(stripe),
                 })
                 .collect();
+            schedule.rounds =
+                schedule.stripes.iter().map(|stripe| stripe.rounds).max().unwrap_or(0);
         }
         schedule
+    }
+
+    /// Each batch of stripes with its round, in the order in which they work.
+    #[inline]
+    pub(super) fn meetings(&self) -> impl Iterator<Item = (Range<usize>, usize)> + use<> {
+        let (stripes, rounds, batch) = (self.stripes.len(), self.rounds, self.batch);
+        let batches = self.batches();
+        (0..(rounds + batches).saturating_sub(1)).flat_map(move |diagonal| {
+            let numbers = (diagonal + 1).saturating_sub(rounds)..batches.min(diagonal + 1);
+            let meeting = move |number| {
+                (number * batch..stripes.min((number + 1) * batch), diagonal - number)
+            };
+            numbers.rev().map(meeting)
+        })
+    }
+
+    /// With only one batch, a rank has nothing to do while a parcel travels.
+    #[inline]
+    pub(super) fn batches(&self) -> usize {
+        if self.batch >= self.stripes.len() { 1 } else { self.stripes.len().div_ceil(self.batch) }
     }
 
     /// This rank's stripes: none if it has no bodies.
@@ -103,12 +134,16 @@ impl Schedule {
         (works && self.has_neighbours()).then(|| (self.rank + 1) % self.ranks)
     }
 
+    /// The first round after which the parcel that `stripe` met goes home.
+    #[inline]
+    pub(super) fn first_round_home(&self, stripe: usize) -> usize {
+        stripe.checked_sub(1).map_or(self.rounds_below, |below| self.stripes[below].rounds) - 1
+    }
+
     /// Where the parcel that `stripe` met in `round` goes next.
     #[inline]
     pub(super) fn route(&self, stripe: usize, round: usize) -> Route {
-        let rounds_below =
-            stripe.checked_sub(1).map_or(self.rounds_below, |s| self.stripes[s].rounds);
-        if round + 1 >= rounds_below {
+        if round >= self.first_round_home(stripe) {
             let (ranks_up, stripe) = match stripe + round {
                 own if own < self.stripes_a_rank => {
                     return Route::Home { rank: self.rank, stripe: own };
@@ -124,7 +159,7 @@ impl Schedule {
     }
 
     /// The groups of a stripe of the whole ring. Both counts run on into a second lap.
-    fn groups_of(&self, stripe: usize) -> Range<usize> {
+    pub(super) fn groups_of(&self, stripe: usize) -> Range<usize> {
         let rank = stripe / self.stripes_a_rank;
         let (lap, rank) = (rank / self.ranks * self.groups, rank % self.ranks);
         let edge = |rank| lap + self.partition.index(rank, 0).div_ceil(self.width);
