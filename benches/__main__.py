@@ -4,7 +4,7 @@ import argparse
 import os
 import tempfile
 
-from benches import files, gravity, harness, maxwell, memory, messages
+from benches import cluster, files, gravity, harness, maxwell, memory, messages
 
 TABLES = {
     "kernel": gravity.kernel,
@@ -18,6 +18,9 @@ TABLES = {
     "overheads": maxwell.overheads,
     "ping-pong": messages.ping_pong,
     "all-reduce": messages.all_reduce,
+    "overlap": cluster.overlap,
+    "predictions": cluster.predictions,
+    "curves": cluster.curves,
 }
 
 

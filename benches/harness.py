@@ -31,15 +31,22 @@ Trial = Callable[[], float] | Difference
 
 @dataclass(frozen=True)
 class Workers:
-    """Where a command runs. `threads=None` leaves the choice to Ringfield."""
+    """Where a command runs. `threads=None` leaves the choice to Ringfield.
+
+    A `link`, in bytes a second or `unlimited`, puts two ranks on two hosts.
+    """
 
     ranks: int = 1
     threads: int | None = 1
     mpi: str = "Open MPI"
     kernel: str = ""
+    link: str = ""
 
     def launch(self, *command: object) -> str:
         prefix = [*LAUNCHERS[self.mpi], "-n", str(self.ranks)] if self.ranks > 1 else []
+        if self.link:
+            name = self.mpi.lower().replace(" ", "")
+            prefix = [str(ROOT / "scripts" / "two-hosts"), name, "1", self.link]
         environment = os.environ | {"RINGFIELD_SIMD": self.kernel}
         arguments = [*prefix, *map(str, command)]
         result = subprocess.run(arguments, env=environment, capture_output=True, text=True)

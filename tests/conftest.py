@@ -19,7 +19,7 @@ class Ringfield:
 
     def __call__(self, arguments, status=0, **environment):
         """Runs a command. Those of gravity go without their `nbody`."""
-        family = [] if arguments.startswith("em ") else ["nbody"]
+        family = [] if arguments.startswith(("em ", "cluster ")) else ["nbody"]
         result = subprocess.run(
             [*self.prefix, BINARY, *family, *arguments.split()],
             env=os.environ | {"MPIEXEC_TIMEOUT": "120"} | environment,
@@ -58,6 +58,21 @@ def launcher(request):
 @pytest.fixture
 def mpirun(launcher):
     return lambda ranks: Ringfield(launcher, ranks)
+
+
+@pytest.fixture
+def two_hosts(launcher):
+    """Ranks in two network namespaces, which need root."""
+    probe = ["unshare", "--net", "--mount", "--uts", "ip", "link", "add", "type", "veth"]
+    if not shutil.which("unshare") or subprocess.run(probe, capture_output=True).returncode != 0:
+        pytest.skip("network namespaces cannot be made here")
+
+    def start(ranks_a_host, rate="unlimited"):
+        ranks = Ringfield(launcher, 2 * ranks_a_host)
+        ranks.prefix = [ROOT / "scripts" / "two-hosts", launcher, str(ranks_a_host), str(rate)]
+        return ranks
+
+    return start
 
 
 @pytest.fixture(params=[(None, 1), ("openmpi", 3), ("mpich", 4)], ids=str)

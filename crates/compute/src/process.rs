@@ -19,6 +19,33 @@ pub fn allowed_cores() -> Vec<usize> {
     (0..parallelism()).collect()
 }
 
+/// The cores that this process could run on if no launcher had bound it: those of its control group.
+pub fn unbound_cores() -> Vec<usize> {
+    // The kernel cuts a thread's wish for all cores down to those.
+    let ask = || {
+        #[cfg(target_os = "linux")]
+        {
+            let mut all = rustix::thread::CpuSet::new();
+            (0..rustix::thread::CpuSet::MAX_CPU).for_each(|core| all.set(core));
+            let _ = rustix::thread::sched_setaffinity(None, &all);
+        }
+        allowed_cores()
+    };
+    std::thread::spawn(ask).join().unwrap_or_else(|_| allowed_cores())
+}
+
+/// The lowest hardware thread of the physical core that `core` is on. Only Linux tells them apart.
+pub fn physical_core(core: usize) -> usize {
+    let list = format!("/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list");
+    let siblings = read_to_string(list).unwrap_or_default();
+    siblings.split([',', '-', '\n']).next().and_then(|first| first.parse().ok()).unwrap_or(core)
+}
+
+/// The name of this host.
+pub fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into()
+}
+
 /// The most memory that this process has had resident, in bytes. Only Linux tells.
 pub fn peak_memory() -> Option<u64> {
     // `getrusage` will not do: its figure starts at that of the program that launched this one.

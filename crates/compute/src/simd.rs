@@ -1,9 +1,21 @@
 //! The instruction sets that kernels are compiled for, and the choice among them at run time.
 
-use strum::{Display, EnumString, VariantArray};
+use strum::{Display, EnumString, VariantArray, VariantNames};
 
 /// A family of vector instructions, from the narrowest to the widest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, VariantArray)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumString,
+    VariantArray,
+    VariantNames,
+)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Simd {
     /// Plain Rust, which the compiler turns into SSE2 or NEON.
@@ -18,7 +30,7 @@ pub enum Simd {
 impl Simd {
     /// The families that this processor runs, from the narrowest to the widest.
     pub fn available() -> impl Iterator<Item = Simd> {
-        Self::VARIANTS.iter().copied().filter(|simd| simd.is_available())
+        <Self as VariantArray>::VARIANTS.iter().copied().filter(|simd| simd.is_available())
     }
 
     /// The widest family that this processor runs.

@@ -16,8 +16,9 @@ const DEFAULT_PARENT: &str = "runs";
 const SUMMARY: &str = "summary.json";
 
 /// The names of all files that a run writes, with `#` for each number.
-const RUN_FILES: [&str; 12] = [
+const RUN_FILES: [&str; 13] = [
     SUMMARY,
+    "machine.json",
     "diagnostics.csv",
     "final.hdf5",
     "snapshots/snapshot_#.hdf5",
@@ -120,9 +121,13 @@ impl Folder {
         PendingFile::write(&self.path.join(name), contents).map_err(in_mid_run)
     }
 
+    pub(crate) fn write_json(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        let text = serde_json::to_string_pretty(value).expect("it is plain data");
+        self.write(name, (text + "\n").as_bytes())
+    }
+
     pub(crate) fn write_summary(&self, summary: &impl Serialize) -> Result<()> {
-        let text = serde_json::to_string_pretty(summary).expect("a summary is plain data");
-        self.write(SUMMARY, (text + "\n").as_bytes())
+        self.write_json(SUMMARY, summary)
     }
 }
 

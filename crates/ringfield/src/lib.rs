@@ -1,6 +1,7 @@
 //! Gravitational N-body and frequency-domain Maxwell simulation, from a laptop to an MPI cluster.
 //!
-//! [`nbody::run`] and [`em::run`] do what the commands of those names do.
+//! [`nbody::run`] and [`em::run`] do what the commands of those names do, and so
+//! does each function of [`cluster`].
 //! The crates below it are re-exported, for programs that drive the solvers themselves.
 //!
 //! ```
@@ -24,11 +25,14 @@ pub use ringfield_compute as compute;
 pub use ringfield_formats as formats;
 
 mod case_file;
+pub mod cluster;
 pub mod em;
 mod folder;
 mod machine;
 pub mod nbody;
 mod observer;
+mod post;
+pub mod quantities;
 mod usage;
 
 pub use case_file::by_name;

@@ -41,6 +41,10 @@ pub struct Machine {
     pub library: Option<String>,
     /// Whether some rank has several threads, and more of them than cores.
     is_overcommitted: bool,
+    /// This rank's share of its node's cores.
+    pub(crate) share: f64,
+    /// The vector instructions that this rank would use alone.
+    pub(crate) own_simd: Simd,
 }
 
 impl Machine {
@@ -56,7 +60,8 @@ impl Machine {
         let allowed = process::allowed_cores();
         // A container's quota can be less than the cores that it may run on.
         let quota = process::parallelism().min(allowed.len()) as f64 / allowed.len() as f64;
-        let cores = ((world.claim_cores(&allowed) * quota) as usize).max(1);
+        let share = world.claim_cores(&allowed) * quota;
+        let cores = (share as usize).max(1);
         let threads = threads.unwrap_or(cores.min(MAX_THREADS));
         let team = check_threads(Some(threads)).map_err(Problem::into_error).and_then(|()| {
             Team::new(threads)
@@ -64,9 +69,23 @@ impl Machine {
         });
         let (team, own_simd) = world.agree(team.and_then(|team| Ok((team, chosen_simd()?))))?;
         // Kernels round differently and pack bodies differently, so all ranks use the narrowest.
-        let simd = Simd::VARIANTS[world.all_reduce_value(own_simd as u64, Operation::Min) as usize];
+        let simd = <Simd as VariantArray>::VARIANTS
+            [world.all_reduce_value(own_simd as u64, Operation::Min) as usize];
         let is_overcommitted = world.first_rank_where(threads > cores).is_some();
-        Ok(Machine { world: world.clone(), team, simd, library: None, is_overcommitted })
+        Ok(Machine {
+            world: world.clone(),
+            team,
+            simd,
+            library: None,
+            is_overcommitted,
+            share,
+            own_simd,
+        })
+    }
+
+    /// Whether any rank has less than a core. Collective.
+    pub(crate) fn shares_cores(&self) -> bool {
+        self.world.first_rank_where(self.share < 1.0).is_some()
     }
 
     pub(crate) fn warn_if_overcommitted(&self, observer: &mut dyn Observer) {

@@ -90,6 +90,21 @@ proptest! {
     }
 
     #[test]
+    fn an_iteration_sends_just_what_the_survey_says(model in models(), ranks in 1..=14_usize) {
+        let survey = Survey::new(&model);
+        let slabs = ranks.min(survey.max_slabs());
+        in_process(slabs, |world| {
+            let (team, settings, mut counts) = (Team::solo(), Settings { max_iterations: 2, ..to(0.0) }, Vec::new());
+            let mut problem = Problem::new(world, &team, &model, settings).unwrap();
+            let _ = problem.solve(HZ, &mut |_, _| counts.push(world.traffic()));
+            let plan = survey.messages(world.rank(), slabs);
+            if let [first, second] = counts[..] {
+                assert_eq!([second.messages - first.messages, second.bytes - first.bytes], [plan.messages, plan.bytes]);
+            }
+        });
+    }
+
+    #[test]
     fn the_matrix_and_each_kernels_stencil_are_one_operator(model in models()) {
         let field = |operator, simd| {
             let results = results(&Comm::solo(), 1, &model, Settings { operator, simd, ..to(1e-10) });

@@ -38,12 +38,13 @@ impl Traversal for Allgather {
         Allgather { groups, own, stripes, everyone: Parcel::new(), all_gather }
     }
 
-    fn planner(partition: Partition, _: usize, shape: Shape) -> Planner {
+    fn planner(partition: Partition, threads: usize, shape: Shape) -> Planner {
         Box::new(move |rank| {
             let (own, all) = (partition.count(rank), partition.total());
             let [own_bytes, all_bytes] = [own, all].map(|bodies| source_bytes(&shape, bodies));
             RankPlan {
                 pairs: shape.pairs(shape.groups(own), shape.groups(all)),
+                threads: threads.min(stripe_count(all, threads)).min(shape.groups(own)),
                 messages: Plan::all_gather(own_bytes, all_bytes, partition.ranks()),
                 memory: all_bytes,
                 ..RankPlan::default()

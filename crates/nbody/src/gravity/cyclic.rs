@@ -46,12 +46,13 @@ impl Traversal for Cyclic {
         Cyclic { groups: buffer_groups(partition, shape), stripes, buffer: Parcel::new() }
     }
 
-    fn planner(partition: Partition, _: usize, shape: Shape) -> Planner {
+    fn planner(partition: Partition, threads: usize, shape: Shape) -> Planner {
         let (groups, ranks) = (buffer_groups(partition, &shape), partition.ranks());
         let bytes = parcel::bytes(groups * shape.parcel_words());
         let pass = if ranks > 1 { Plan::awaited(1, bytes) } else { Plan::default() };
         Box::new(move |_| RankPlan {
             pairs: ranks as f64 * shape.pairs(groups, groups + 1) / 2.0,
+            threads: threads.min(stripe_count(partition.count(0), threads)),
             messages: pass.repeated(ranks as u64),
             // The library copies a buffer that it replaces.
             memory: bytes + pass.bytes as usize,

@@ -21,6 +21,8 @@ pub struct RankPlan {
     pub bodies: usize,
     /// The pairs that its kernel works out, those with padding included.
     pub pairs: f64,
+    /// The threads that it can keep busy.
+    pub threads: usize,
     /// What it sends.
     pub messages: Plan,
     /// The bytes that it holds.

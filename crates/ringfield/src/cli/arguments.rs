@@ -1,9 +1,12 @@
 //! The families of commands, and the options that they all take.
 
+use std::path::PathBuf;
+
 use clap::{Args, Parser, Subcommand};
 use ringfield::comm::{Result, Session};
 use ringfield::{Device, Machine, by_name};
 
+use super::cluster::Cluster;
 use super::em::Em;
 use super::nbody_options::Nbody;
 use super::terminal::Terminal;
@@ -32,6 +35,16 @@ pub struct Common {
     pub device: Option<Device>,
 }
 
+#[derive(Args)]
+pub struct FolderOptions {
+    /// The folder to write [default: the next free runs/NAME-001]
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+    /// Replace an earlier run in that folder. Other files in it are kept
+    #[arg(long)]
+    pub overwrite: bool,
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Bodies under gravity
@@ -40,6 +53,9 @@ pub enum Command {
     /// Electromagnetic fields, from OpenTHFD and OpenFDTD models
     #[command(subcommand)]
     Em(Em),
+    /// Check a cluster, and find how many ranks a job is worth
+    #[command(subcommand)]
+    Cluster(Cluster),
 }
 
 impl Common {

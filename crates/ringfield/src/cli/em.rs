@@ -8,7 +8,7 @@ use ringfield::by_name;
 use ringfield::comm::{Result, Session};
 use ringfield::em::{self, Case, FrequencySummary, OperatorKind, Solver, Summary};
 
-use super::arguments::Common;
+use super::arguments::{Common, FolderOptions};
 use super::terminal::effort;
 
 /// A longer sweep shows only its ends and the frequencies that have fields.
@@ -18,31 +18,22 @@ const MAX_LINES: usize = 25;
 pub enum Em {
     /// Solve a model, and write a folder of results
     Run {
+        /// An OpenTHFD (.oth) or OpenFDTD (.ofd) file
+        model: PathBuf,
         #[command(flatten)]
-        model: ModelOptions,
-        /// The folder to write [default: the next free runs/NAME-001]
-        #[arg(short, long, value_name = "DIR")]
-        output: Option<PathBuf>,
-        /// Replace an earlier run in that folder. Other files in it are kept
-        #[arg(long)]
-        overwrite: bool,
-        /// The relative residual to reach [default: 1e-6, less on fine meshes]
-        #[arg(long, value_name = "T", allow_hyphen_values = true)]
-        tolerance: Option<f64>,
-        /// The most iterations at one frequency [default: 100000, or the model's if more]
-        #[arg(long, value_name = "N")]
-        max_iterations: Option<usize>,
-        /// The method for the linear system [default: bicgstab]
-        #[arg(long, value_name = "NAME", value_parser = by_name::<Solver>)]
-        solver: Option<Solver>,
+        folder: FolderOptions,
+        #[command(flatten)]
+        options: SolveOptions,
         /// The same as --threads
         #[arg(short = 'n', value_name = "THREADS")]
         thread_count: Option<usize>,
     },
     /// Read a model without solving it, and print its size and anything doubtful
     Check {
+        /// An OpenTHFD (.oth) or OpenFDTD (.ofd) file
+        model: PathBuf,
         #[command(flatten)]
-        model: ModelOptions,
+        options: SolveOptions,
         /// The ranks to give the memory for [default: this job's]
         #[arg(long, value_name = "P")]
         ranks: Option<usize>,
@@ -50,9 +41,7 @@ pub enum Em {
 }
 
 #[derive(Args)]
-pub struct ModelOptions {
-    /// An OpenTHFD (.oth) or OpenFDTD (.ofd) file
-    model: PathBuf,
+pub struct SolveOptions {
     /// Solve at this frequency in place of the model's. It can be given several times
     #[arg(
         long = "frequency",
@@ -61,6 +50,15 @@ pub struct ModelOptions {
         allow_hyphen_values = true
     )]
     frequencies: Vec<f64>,
+    /// The relative residual to reach [default: 1e-6, less on fine meshes]
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
+    tolerance: Option<f64>,
+    /// The most iterations at one frequency [default: 100000, or the model's if more]
+    #[arg(long, value_name = "N")]
+    max_iterations: Option<usize>,
+    /// The method for the linear system [default: bicgstab]
+    #[arg(long, value_name = "NAME", value_parser = by_name::<Solver>)]
+    solver: Option<Solver>,
     /// stencil, which stores no matrix, or matrix [default: stencil]
     #[arg(long, value_name = "NAME", value_parser = by_name::<OperatorKind>)]
     operator: Option<OperatorKind>,
@@ -69,25 +67,24 @@ pub struct ModelOptions {
     groups: Option<usize>,
 }
 
-impl ModelOptions {
-    fn into_parts(self) -> (PathBuf, Case) {
-        let ModelOptions { model, frequencies, operator, groups } = self;
-        (model, Case { frequencies, operator, groups, ..Case::default() })
+impl From<SolveOptions> for Case {
+    fn from(options: SolveOptions) -> Case {
+        let SolveOptions { frequencies, tolerance, max_iterations, solver, operator, groups } =
+            options;
+        Case { frequencies, tolerance, max_iterations, solver, operator, groups, ..Case::default() }
     }
 }
 
 pub fn execute(session: &Session, common: Common, command: Em) -> Result<String> {
     match command {
-        Em::Check { model, ranks } => {
-            let ((machine, _), (path, case)) = (common.start(session)?, model.into_parts());
-            Ok(em::check(&machine, &case, &path, ranks)?.to_string())
+        Em::Check { model, options, ranks } => {
+            Ok(em::check(&common.start(session)?.0, &options.into(), &model, ranks)?.to_string())
         }
-        Em::Run { model, output, overwrite, tolerance, max_iterations, solver, thread_count } => {
+        Em::Run { model, folder: FolderOptions { output, overwrite }, options, thread_count } => {
             let (machine, mut terminal) =
                 Common { threads: thread_count.or(common.threads), ..common }.start(session)?;
-            let (path, case) = model.into_parts();
-            let case = Case { output, overwrite, tolerance, max_iterations, solver, ..case };
-            let run = em::run(&machine, &case, &path, &mut terminal)?;
+            let case = Case { output, overwrite, ..options.into() };
+            let run = em::run(&machine, &case, &model, &mut terminal)?;
             let (effort, folder) =
                 (effort(&run.summary.usage, &machine), run.folder.unwrap_or_default());
             Ok(format!("{}{effort}\nresults in {}", describe(&run.summary), folder.display()))

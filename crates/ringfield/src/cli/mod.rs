@@ -1,6 +1,7 @@
 //! The command line: it parses arguments, calls the library, and prints on rank 0.
 
 mod arguments;
+mod cluster;
 mod em;
 mod nbody;
 mod nbody_options;
@@ -40,6 +41,7 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         Command::Nbody(command) => nbody::execute(&session, common.into(), command),
         Command::Em(command) => em::execute(&session, common, command),
+        Command::Cluster(command) => cluster::execute(&session, common, command),
     };
     if speaks {
         outcome.as_ref().map_or_else(print_error, |result| print_result(result));

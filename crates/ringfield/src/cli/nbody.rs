@@ -47,9 +47,9 @@ pub fn execute(session: &Session, common: Case, command: Nbody) -> Result<String
                 effort(&usage, &machine)
             ))
         }
-        Nbody::Run { input, run, gravity } => {
-            let case =
-                common.over(run.into()).over(gravity.into()).over(Case::open(world, &input)?);
+        Nbody::Run { input, run, folder, gravity } => {
+            let options = common.over(run.into()).over(folder.into()).over(gravity.into());
+            let case = options.over(Case::open(world, &input)?);
             let (machine, mut terminal) = prepare(&case)?;
             let run = nbody::run(&machine, &case, &input, &mut terminal)?;
             let Summary { bodies, time, steps, relative_energy_error, usage, .. } = &run.summary;

@@ -8,7 +8,7 @@ use ringfield::nbody::gravity::{Precision, Solver};
 use ringfield::nbody::units::UnitSystem;
 use ringfield::nbody::{Case, IntegratorChoice, Model};
 
-use super::arguments::Common;
+use super::arguments::{Common, FolderOptions};
 
 #[derive(Subcommand)]
 pub enum Nbody {
@@ -35,6 +35,8 @@ pub enum Nbody {
         input: PathBuf,
         #[command(flatten)]
         run: RunOptions,
+        #[command(flatten)]
+        folder: FolderOptions,
         #[command(flatten)]
         gravity: GravityOptions,
     },
@@ -83,12 +85,6 @@ pub struct RunOptions {
     /// auto, leapfrog or euler [default: auto, which is leapfrog]
     #[arg(long, value_name = "NAME", value_parser = by_name::<IntegratorChoice>)]
     integrator: Option<IntegratorChoice>,
-    /// The folder to write [default: the next free runs/NAME-001]
-    #[arg(short, long, value_name = "DIR")]
-    output: Option<PathBuf>,
-    /// Replace an earlier run in that folder. Other files in it are kept
-    #[arg(long)]
-    overwrite: bool,
     /// The time between snapshots [default: up to 100 snapshots]
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     snapshot_every: Option<f64>,
@@ -123,30 +119,17 @@ impl From<Common> for Case {
     }
 }
 
+impl From<FolderOptions> for Case {
+    fn from(FolderOptions { output, overwrite }: FolderOptions) -> Case {
+        Case { output, overwrite: overwrite.then_some(true), ..Case::default() }
+    }
+}
+
 impl From<RunOptions> for Case {
     fn from(options: RunOptions) -> Case {
-        let RunOptions {
-            until,
-            steps,
-            dt,
-            integrator,
-            output,
-            overwrite,
-            snapshot_every,
-            diagnostics_every,
-        } = options;
-        let overwrite = overwrite.then_some(true);
-        Case {
-            until,
-            steps,
-            dt,
-            integrator,
-            output,
-            overwrite,
-            snapshot_every,
-            diagnostics_every,
-            ..Case::default()
-        }
+        let RunOptions { until, steps, dt, integrator, snapshot_every, diagnostics_every } =
+            options;
+        Case { until, steps, dt, integrator, snapshot_every, diagnostics_every, ..Case::default() }
     }
 }
 

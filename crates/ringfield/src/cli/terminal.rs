@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use ringfield::formats::Remark;
+use ringfield::quantities::counted;
 use ringfield::{Iteration, Machine, Observer, Usage};
 
 const BAR: &str = "{wide_bar} {percent:>3}%  {msg}";
@@ -21,8 +22,7 @@ pub fn effort(usage: &Usage, machine: &Machine) -> String {
 }
 
 pub fn workers(ranks: usize, threads: usize) -> String {
-    let ending = |count| if count == 1 { "" } else { "s" };
-    format!("{ranks} rank{} × {threads} thread{}", ending(ranks), ending(threads))
+    format!("{} × {}", counted(ranks, "rank"), counted(threads, "thread"))
 }
 
 pub fn print_result(result: &str) {

@@ -11,8 +11,9 @@ use ringfield_maxwell::results::Requests;
 
 use super::Case;
 use super::case::Stop;
-use super::placement::{Placement, in_bytes};
+use super::placement::Placement;
 use crate::Machine;
+use crate::quantities::in_bytes;
 
 /// Below this, the grid's own dispersion costs several percent.
 const FEWEST_CELLS_A_WAVELENGTH: f64 = 10.0;

@@ -2,6 +2,7 @@
 
 mod case;
 mod check;
+mod outlook;
 mod placement;
 mod records;
 mod run;
@@ -13,5 +14,6 @@ pub use ringfield_maxwell::{
 
 pub use self::case::{Case, Solver};
 pub use self::check::{Check, check};
+pub(crate) use self::outlook::{Outlook, kernel_name};
 pub use self::run::{Run, run, solve};
 pub use self::summary::{FrequencySummary, Resonance, RunSettings, Summary};

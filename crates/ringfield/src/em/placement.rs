@@ -5,6 +5,7 @@ use ringfield_compute::process;
 use ringfield_maxwell::{OperatorKind, Survey};
 
 use crate::Machine;
+use crate::quantities::in_bytes;
 
 /// Ranks in groups of consecutive ones. A group has a slab on each rank, as far as there are cells.
 pub(super) struct Placement {
@@ -84,10 +85,4 @@ impl Placement {
         });
         world.agree(excess.map_or(Ok(()), Err))
     }
-}
-
-pub(super) fn in_bytes(bytes: f64) -> String {
-    let units = [("PB", 1e15), ("TB", 1e12), ("GB", 1e9)];
-    let (name, size) = units.into_iter().find(|&(_, size)| bytes >= size).unwrap_or(("MB", 1e6));
-    format!("{:.1} {name}", bytes / size)
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ringfield_comm::{Comm, Error, Result, Tag};
+use ringfield_comm::{Comm, Error, Result};
 use ringfield_formats::Remark;
 use ringfield_formats::oth::{self, ModelFile};
 use ringfield_maxwell::results::{Requests, Results};
@@ -16,9 +16,7 @@ use super::summary::resonances;
 use super::{Case, FrequencySummary, RunSettings, Summary};
 use crate::folder::{Destination, Folder};
 use crate::usage::Stopwatch;
-use crate::{Iteration, Machine, Observer};
-
-const TAG: Tag = 0;
+use crate::{Iteration, Machine, Observer, post};
 
 type Outcome = Result<Results, NotConverged>;
 
@@ -202,19 +200,11 @@ impl Sweep<'_> {
         let world = self.world;
         if !world.is_root() {
             if let (Some(outcome), Some((_, 0))) = (own, self.placement.of(world.rank())) {
-                let bytes = postcard::to_stdvec(&outcome).expect("results are plain data");
-                world.send(&[bytes.len()], 0, TAG);
-                world.send(&bytes, 0, TAG);
+                post::send(world, &outcome, 0);
             }
             return Vec::new();
         }
-        let receive = |group| {
-            let (leader, mut length) = (self.placement.leader(group), [0_usize]);
-            world.receive(&mut length, leader, TAG);
-            let mut bytes = vec![0_u8; length[0]];
-            world.receive(&mut bytes, leader, TAG);
-            postcard::from_bytes(&bytes).expect("the same program wrote them")
-        };
+        let receive = |group| post::receive(world, self.placement.leader(group));
         own.into_iter().chain((1..groups).map(receive)).collect()
     }
 }

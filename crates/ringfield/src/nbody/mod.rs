@@ -3,6 +3,7 @@
 mod case;
 mod files;
 mod forces;
+mod outlook;
 mod records;
 mod run;
 mod setup;
@@ -17,5 +18,6 @@ pub use ringfield_nbody::{
 pub use self::case::{Case, IntegratorChoice};
 pub use self::files::{Model, convert, init};
 pub use self::forces::{Forces, forces};
+pub(crate) use self::outlook::{Outlook, kernel_name};
 pub use self::run::{Run, evolve, run};
 pub use self::summary::{RunSettings, Summary};

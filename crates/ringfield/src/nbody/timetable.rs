@@ -19,13 +19,18 @@ const SNAPSHOT_BYTES_A_BODY: f64 = 64.0;
 const DEFAULT_SHARE: f64 = 0.01;
 
 /// Rough costs in nanoseconds on one current core, for `n` bodies.
-mod cost {
+pub(super) mod cost {
     pub fn step(n: f64) -> f64 {
         30.0 + 10.0 * n + 0.15 * n * n
     }
 
+    /// A row of diagnostics, without its potentials.
+    pub fn sums(n: f64) -> f64 {
+        4e3 + 25.0 * n
+    }
+
     pub fn row(n: f64) -> f64 {
-        4e3 + 25.0 * n + 0.06 * n * n
+        sums(n) + 0.06 * n * n
     }
 
     pub fn snapshot(n: f64) -> f64 {

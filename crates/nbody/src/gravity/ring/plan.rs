@@ -45,6 +45,7 @@ pub(super) fn planner(partition: Partition, threads: usize, shape: Shape) -> Pla
             + post::totals_at_once(stripes.len()) * parcel::bytes(groups * shape.total_words);
         RankPlan {
             pairs: shape.pairs(own, all + 1) / 2.0,
+            threads: threads.min(stripes.len()),
             messages: last + if schedule.batches() > 1 { sent.behind_work() } else { sent },
             memory: parcel_bytes(own) + if schedule.has_neighbours() { in_transit } else { 0 },
             ..RankPlan::default()

@@ -1,0 +1,114 @@
+//! Carrying out the `cluster` commands. Each returns the text that goes to standard output.
+
+mod launch;
+mod options;
+mod tables;
+mod traces;
+
+use ringfield::Observer;
+use ringfield::cluster::{self, Profile, Workload};
+use ringfield::comm::{Error, Result, Session};
+use ringfield::compute::process;
+use ringfield::formats::Remark;
+use serde::Serialize;
+
+pub use self::options::Cluster;
+use super::arguments::{Common, FolderOptions};
+use super::terminal::print_result;
+
+pub fn execute(session: &Session, common: Common, command: Cluster) -> Result<String> {
+    let (world, threads) = (session.world(), common.threads);
+    let is_alone = session.launcher().is_none();
+    match command {
+        Cluster::Check { json } => {
+            let check = cluster::check(session, &common.start(session)?.0);
+            let text = if json { in_json(&check) } else { tables::check(&check) };
+            world.on_root(|| {
+                match check.host_pairs.iter().any(|pair| pair.latency_seconds.is_none()) {
+                    true => {
+                        print_result(&text);
+                        Err(Error::failure("some hosts cannot reach each other"))
+                    }
+                    false => Ok(()),
+                }
+            })?;
+            Ok(text)
+        }
+        Cluster::Bench(FolderOptions { output, overwrite }) => {
+            let (machine, mut terminal) = one_thread(common)?.start(session)?;
+            if is_alone {
+                match launch::try_launcher() {
+                    Ok(()) => {
+                        terminal
+                            .remark(Remark::Note("starting two ranks, to time messages".into()));
+                        return launch::relaunch(2);
+                    }
+                    Err(error) => {
+                        terminal.remark(Remark::Warning(format!("messages are not timed: {error}")))
+                    }
+                }
+            }
+            let bench = cluster::bench(&machine, output.as_deref(), overwrite, &mut terminal)?;
+            Ok(bench.map(|bench| tables::bench(&bench)).unwrap_or_default())
+        }
+        Cluster::Predict { machine, case, ranks, bodies, iterations, json, options } => {
+            let (_, mut terminal) = Common { threads: Some(1), ..common }.start(session)?;
+            let profile = Profile::read(world, &machine)?;
+            let workload = options.workload(world, case, bodies, iterations)?;
+            let threads = match &workload {
+                Workload::Gravity { case, .. } => threads.or(case.threads),
+                Workload::Maxwell { .. } => threads,
+            };
+            let threads = threads.unwrap_or(1);
+            let prediction =
+                cluster::predict(world, &profile, &workload, &ranks, threads, &mut terminal)?;
+            if json {
+                prediction
+                    .caveats
+                    .iter()
+                    .for_each(|caveat| terminal.remark(Remark::Note(caveat.clone())));
+                return Ok(in_json(&prediction.rows));
+            }
+            Ok(tables::prediction(&prediction, threads))
+        }
+        Cluster::Scale { case, mut ranks, machine, json, options } => {
+            let (_, mut terminal) = one_thread(common)?.start(session)?;
+            let workload = options.workload(world, Some(case), None, None)?;
+            let profile = machine.map(|path| Profile::read(world, &path)).transpose()?;
+            if ranks.is_empty() {
+                let most = if is_alone { process::parallelism() } else { world.size() };
+                ranks = (0..=most.ilog2()).map(|power| 1 << power).chain([most]).collect();
+            }
+            if let Some(&most) = ranks.iter().max().filter(|&&most| is_alone && most > 1) {
+                if most > MOST_RANKS_A_CORE * process::parallelism() {
+                    return Err(Error::input(format!(
+                        "--ranks {most} is far more than this host's cores. Start this command under \
+                         your launcher, on that many ranks"
+                    )));
+                }
+                return launch::try_launcher().and_then(|()| launch::relaunch(most));
+            }
+            let rows = cluster::scale(world, &workload, &ranks, profile, &mut terminal)?;
+            Ok(if json { in_json(&rows) } else { tables::scaling(&rows) })
+        }
+        Cluster::Trace(options) => {
+            Ok(world.on_root(|| traces::trace(&options))?.unwrap_or_default())
+        }
+    }
+}
+
+/// The most that `scale` starts by itself.
+const MOST_RANKS_A_CORE: usize = 32;
+
+fn one_thread(common: Common) -> Result<Common> {
+    match common.threads {
+        None | Some(1) => Ok(Common { threads: Some(1), ..common }),
+        Some(threads) => Err(Error::input(format!(
+            "this command runs one thread a rank, not --threads {threads}"
+        ))),
+    }
+}
+
+fn in_json(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("it is plain data")
+}

@@ -1,0 +1,162 @@
+//! What a gravity run would take on other ranks.
+
+use ringfield_comm::{Comm, Error, Partition, Plan, Result};
+use ringfield_nbody::MAX_BODIES;
+use ringfield_nbody::gravity::{self, RankPlan, Settings, Want};
+
+use super::timetable::{Timetable, cost};
+use super::{Case, setup};
+use crate::Observer;
+use crate::cluster::{Demands, Forecast, Kernels, Profile, Times};
+
+/// A body on its way to or from rank 0's file: its id, type, mass, position and velocity.
+const FILE_BYTES_A_BODY: usize = 8 + 1 + 7 * 8;
+/// The copy of its position and velocity that an output between two steps keeps.
+const PREVIEW_BYTES_A_BODY: usize = 6 * 8;
+
+/// The name of a kernel's speeds in a profile.
+pub(crate) fn kernel_name(settings: &Settings, bodies: usize) -> String {
+    match settings.takes_pairs_singly(bodies) {
+        true => "few".into(),
+        false => format!("{} {}", settings.solver, settings.precision),
+    }
+}
+
+pub(crate) struct Outlook<'a> {
+    profile: &'a Profile,
+    settings: Settings,
+    bodies: usize,
+    threads: usize,
+    reads_text: bool,
+    steps: u64,
+    /// Outputs between two steps, each of which costs two more evaluations.
+    previews: u64,
+    rows: u64,
+    snapshots: u64,
+}
+
+impl<'a> Outlook<'a> {
+    /// Reads the case's input to count it, unless `bodies` is given. Collective.
+    pub(crate) fn new(
+        world: &Comm,
+        profile: &'a Profile,
+        case: &Case,
+        bodies: Option<usize>,
+        threads: usize,
+        observer: &mut dyn Observer,
+    ) -> Result<Outlook<'a>> {
+        case.validate()?;
+        let (bodies, start) = match bodies {
+            Some(bodies @ 1..=MAX_BODIES) => (bodies, 0.0),
+            Some(bodies) => {
+                return Err(Error::input(format!(
+                    "--bodies must be from 1 to {MAX_BODIES}, not {bodies}"
+                )));
+            }
+            None => {
+                let system =
+                    setup::read(world, setup::input_path(case)?, case.layout(), observer)?.system;
+                (system.total(), system.time)
+            }
+        };
+        // With a number of steps and the default outputs, the length of a step changes nothing.
+        let has_times = case.until.or(case.snapshot_every).or(case.diagnostics_every).is_some();
+        let dt = case.dt.or((!has_times).then_some(1.0));
+        let timetable = Timetable::new(&Case { dt, ..case.clone() }, start, bodies)?;
+        let is_hdf5 =
+            |path| ringfield_formats::Format::of(path, None) == Ok(ringfield_formats::Format::Hdf5);
+        let mut outlook = Outlook {
+            profile,
+            settings: case.settings(profile.kernel),
+            bodies,
+            threads,
+            reads_text: case.input.as_deref().is_some_and(|path| !is_hdf5(path)),
+            steps: timetable.end.steps_taken(),
+            previews: 0,
+            rows: 0,
+            snapshots: 0,
+        };
+        for stop in timetable.stops() {
+            outlook.previews += u64::from(stop.moment.is_between_steps && !stop.is_end);
+            outlook.rows += u64::from(stop.row);
+            outlook.snapshots += u64::from(stop.snapshot);
+        }
+        Ok(outlook)
+    }
+
+    fn planner(&self, ranks: usize, want: Want) -> impl Fn(usize) -> RankPlan {
+        gravity::plan(self.settings, self.bodies, ranks, self.threads, want)
+    }
+
+    /// The arithmetic and the waiting of one evaluation.
+    fn evaluation(&self, ranks: usize, plan: &RankPlan, want: Want) -> Result<[f64; 2]> {
+        let (name, cores) = (kernel_name(&self.settings, self.bodies), ranks * self.threads);
+        let seconds = |kernels: &Kernels| {
+            let speed = kernels.gravity.get(&name)?;
+            let more = if want == Want::Potential { speed.potential_share } else { 0.0 };
+            let pairs = plan.pairs * speed.pair_seconds * (1.0 + more) / plan.threads.max(1) as f64;
+            Some(speed.step_seconds + plan.bodies as f64 * speed.body_seconds + pairs)
+        };
+        let missing =
+            || Error::input(format!("the machine's file has no speed for `{name}` gravity"));
+        let work = self.profile.work(cores, seconds).ok_or_else(missing)?;
+        Ok([work, self.profile.link(cores).map_or(0.0, |link| link.seconds(&plan.messages, work))])
+    }
+}
+
+impl Forecast for Outlook<'_> {
+    fn describe(&self) -> String {
+        let Outlook { bodies, steps, settings: Settings { solver, precision, simd, .. }, .. } =
+            self;
+        format!(
+            "{bodies} bodies, {steps} steps, {solver} gravity, {precision} precision, {simd} kernel"
+        )
+    }
+
+    fn unit(&self) -> &'static str {
+        "step"
+    }
+
+    fn estimate(&self) -> Option<String> {
+        None
+    }
+
+    fn times(&self, ranks: usize) -> Result<Times> {
+        let partition = Partition::new(self.settings.layout(), self.bodies, ranks);
+        let fullest = (0..ranks).max_by_key(|&rank| partition.count(rank)).unwrap_or(0);
+        let evaluations = 1 + self.steps + 2 * self.previews;
+        let rows = self.rows.min(evaluations);
+        let own = partition.count(fullest) as f64;
+        let [mut compute, mut communication] = [rows as f64 * 1e-9 * cost::sums(own), 0.0];
+        for (want, count) in [(Want::Acceleration, evaluations - rows), (Want::Potential, rows)] {
+            let [work, waiting] =
+                self.evaluation(ranks, &self.planner(ranks, want)(fullest), want)?;
+            compute += count as f64 * work;
+            communication += count as f64 * waiting;
+        }
+
+        // Rank 0 reads the input, and writes each snapshot and the final state.
+        let (speeds, files) = (self.profile.files, self.snapshots + 2);
+        let mut io =
+            files as f64 * (speeds.file_seconds + self.bodies as f64 * speeds.hdf5_body_seconds);
+        io += f64::from(self.reads_text) * self.bodies as f64 * speeds.text_body_seconds;
+        if let Some(link) = self.profile.link(ranks * self.threads) {
+            let remote = (self.bodies - partition.count(0)) * FILE_BYTES_A_BODY;
+            io += files as f64
+                * link.seconds(&Plan::awaited(partition.occupied_ranks().max(1) - 1, remote), 0.0);
+            // Each row agrees on the scales, the state, the sums and the writing.
+            communication += 4.0 * rows as f64 * link.seconds(&Plan::all_reduce(0, ranks), 0.0);
+        }
+        Ok(Times { compute, communication, io })
+    }
+
+    fn demands(&self, ranks: usize) -> Demands {
+        let [step, with_potentials] =
+            [Want::Acceleration, Want::Potential].map(|want| self.planner(ranks, want));
+        let copy = if self.previews > 0 { PREVIEW_BYTES_A_BODY } else { 0 };
+        Demands::most((0..ranks).map(|rank| {
+            let RankPlan { memory, bodies, .. } = with_potentials(rank);
+            (step(rank).messages, (memory + bodies * copy) as f64)
+        }))
+    }
+}
