@@ -3,9 +3,7 @@
 //! Two choices halve the iterations on these indefinite systems: a random shadow residual, and
 //! Sleijpen and van der Vorst's (1995) lower limit on ω.
 
-use serde::{Deserialize, Serialize};
-
-use crate::Complex;
+use crate::{Complex, Convergence, Method};
 
 /// ω is enlarged as if the cosine between t and s were at least this.
 const MIN_COSINE: f64 = 0.7;
@@ -44,30 +42,6 @@ pub(crate) struct Step {
     pub(crate) beta: Complex,
 }
 
-/// How a solve went.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Convergence {
-    /// The relative residual at the start and after each iteration. The last is computed afresh
-    /// from the solution, and the others by the method's recurrence.
-    pub history: Vec<f64>,
-    /// How often the method broke down, or drifted from the true residual, and started again.
-    pub restarts: usize,
-    /// The residual that was asked for.
-    pub tolerance: f64,
-}
-
-impl Convergence {
-    /// The iterations taken.
-    pub fn iterations(&self) -> usize {
-        self.history.len() - 1
-    }
-
-    /// |b − A x| / |b|.
-    pub fn residual(&self) -> f64 {
-        self.history[self.iterations()]
-    }
-}
-
 /// Iterates from x = 0 until the true residual is within `tolerance`, or for `limit` iterations.
 pub(crate) fn solve(
     space: &mut impl Space,
@@ -77,7 +51,12 @@ pub(crate) fn solve(
 ) -> Convergence {
     let (mut rho, first_square) = space.restart(0);
     let relative = |square: f64| if square == 0.0 { 0.0 } else { (square / first_square).sqrt() };
-    let mut done = Convergence { history: vec![relative(first_square)], restarts: 0, tolerance };
+    let mut done = Convergence {
+        history: vec![relative(first_square)],
+        restarts: 0,
+        tolerance,
+        method: Method::Bicgstab,
+    };
     let goes_on = |done: &Convergence| done.residual() > tolerance && done.iterations() < limit;
     while goes_on(&done) {
         let mut is_sound = true;

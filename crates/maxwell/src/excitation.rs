@@ -12,9 +12,9 @@ use crate::{Complex, ETA_0, LIGHT_SPEED, across};
 pub(crate) struct Excitation {
     wave: Option<Wave>,
     /// Each feed's component, slot and scaled unknown or source.
-    feeds: Vec<(usize, Slot, Complex)>,
+    pub(crate) feeds: Vec<(usize, Slot, Complex)>,
     /// Whether the feeds fix their edges. Otherwise they are current sources.
-    feeds_are_forced: bool,
+    pub(crate) feeds_are_forced: bool,
 }
 
 struct Wave {
@@ -48,7 +48,12 @@ impl Excitation {
             let volts =
                 feed.volts * Complex::cis(feed.phase.to_radians() - k * LIGHT_SPEED * feed.delay);
             let scale = operator.voltage_scale(component, slot);
-            let source = Complex::new(0.0, -k * ETA_0 / resistance) * volts / scale;
+            let area = if operator.slab.owns(slot[0]) {
+                operator.area_ratio(component, slot)
+            } else {
+                Complex::ONE
+            };
+            let source = Complex::new(0.0, -k * ETA_0 / resistance) * volts / (scale * area);
             (component, slot, if resistance == 0.0 { -volts * scale } else { source })
         });
         Excitation { wave, feeds: feeds.collect(), feeds_are_forced: resistance == 0.0 }

@@ -1,6 +1,7 @@
 //! Maxwell's equations at one frequency, on Yee's grid, split into slabs along X.
 //!
-//! Time dependence is exp(+jωt). Results have the same bits on any number of slabs and threads.
+//! Time dependence is exp(+jωt). Slabs and threads change the fast solver's results by less than
+//! its tolerance, and no bit of BiCGSTAB's.
 //!
 //! ```
 //! use ringfield_comm::Comm;
@@ -24,9 +25,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod background;
 mod bicgstab;
 mod complex_lanes;
+mod convergence;
+mod dense;
 mod excitation;
+mod fast;
+mod fields;
 mod grid;
 mod medium;
 pub mod model;
@@ -35,16 +41,21 @@ mod paint;
 mod plane;
 mod problem;
 pub mod results;
+mod scene;
+mod settings;
 mod slab;
+mod solver;
 mod survey;
+mod sweep;
 mod validation;
 mod vectors;
 mod workspace;
 
-pub use bicgstab::Convergence;
+pub use convergence::{Convergence, Method, NotConverged};
 pub use grid::Field;
 pub use operator::OperatorKind;
-pub use problem::{NotConverged, Problem, Settings};
+pub use problem::Problem;
+pub use settings::{Settings, Solver};
 pub use survey::{Doubt, Survey};
 pub use validation::{Fault, MAX_CELLS_AN_AXIS, validate};
 

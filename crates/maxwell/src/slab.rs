@@ -81,6 +81,22 @@ impl Slab {
             .fold([Complex::ZERO; N], |sums, plane| std::array::from_fn(|n| sums[n] + plane[n]))
     }
 
+    /// Adds up all ranks' `values`. All get the same bits, which a library's all-reduce does not
+    /// promise, so all take the same branches. Collective.
+    pub(crate) fn sum(&self, values: &mut [Complex]) {
+        // Two terms have one sum.
+        if self.comm.size() == 2 {
+            return self.comm.all_reduce::<f64>(cast_slice_mut(values), Operation::Sum);
+        }
+        self.comm.reduce::<f64>(cast_slice_mut(values), Operation::Sum, 0);
+        self.comm.broadcast(values, 0);
+    }
+
+    /// The planes of the thickest slab.
+    pub(crate) fn most_planes(&self) -> usize {
+        self.counts.iter().copied().max().unwrap_or(0)
+    }
+
     /// Completes `values`, each of which is given by one rank and is zero on the others. Collective.
     pub(crate) fn share<T: Pod>(&self, values: &mut [T]) {
         // As integers, so that even the sign of a zero arrives.
@@ -93,6 +109,8 @@ impl Slab {
     }
 }
 
+const NUMBERS_A_LINE: usize = size_of::<CacheLine>() / size_of::<f64>();
+
 /// Equal runs of numbers, one for each of a slab's planes.
 pub(crate) struct Planes {
     lines: Vec<CacheLine>,
@@ -102,11 +120,38 @@ pub(crate) struct Planes {
 impl Planes {
     /// `count` planes of `len` zeros, which must be whole cache lines.
     pub(crate) fn zeros(count: usize, len: usize) -> Planes {
-        let total = count * len * size_of::<f64>() / size_of::<CacheLine>();
-        let mut lines = Vec::with_capacity(total);
+        let mut planes = Planes::with_room(count, len);
+        planes.push_zeros(count);
+        planes
+    }
+
+    /// No planes yet. The room for `count` takes no memory until it is used.
+    pub(crate) fn with_room(count: usize, len: usize) -> Planes {
+        let mut lines = Vec::with_capacity(count * len / NUMBERS_A_LINE);
         prefer_huge_pages(&mut lines);
-        lines.resize(total, CacheLine::zeroed());
         Planes { lines, len }
+    }
+
+    fn push_zeros(&mut self, count: usize) {
+        self.lines
+            .resize(self.lines.len() + count * self.len / NUMBERS_A_LINE, CacheLine::zeroed());
+    }
+
+    pub(crate) fn push(&mut self, plane: &[f64]) {
+        let start = self.numbers().len();
+        self.push_zeros(1);
+        cast_slice_mut(&mut self.lines)[start..].copy_from_slice(plane);
+    }
+
+    /// All planes, one after another.
+    #[inline]
+    pub(crate) fn numbers(&self) -> &[f64] {
+        cast_slice(&self.lines)
+    }
+
+    #[inline]
+    pub(crate) fn plane_mut(&mut self, index: usize) -> &mut [f64] {
+        &mut cast_slice_mut(&mut self.lines)[index * self.len..][..self.len]
     }
 
     #[inline]
@@ -174,19 +219,23 @@ impl Exchange {
 /// A field on a slab and the planes beside it.
 #[derive(Clone, Copy)]
 pub(crate) struct Extended<'a> {
-    pub(crate) field: &'a Planes,
-    pub(crate) count: usize,
-    pub(crate) halo: &'a Halo,
+    pub(crate) own: &'a [f64],
+    /// The planes below and above.
+    pub(crate) beside: [&'a [f64]; 2],
 }
 
 impl<'a> Extended<'a> {
+    pub(crate) fn new(field: &'a Planes, halo: &'a Halo) -> Extended<'a> {
+        Extended { own: field.numbers(), beside: [&halo.planes[0], &halo.planes[1]] }
+    }
+
     /// The slab's plane `index`, from −1 to one past the last.
     #[inline]
     pub(crate) fn plane(&self, index: isize) -> &'a [f64] {
-        match index {
-            -1 => &self.halo.planes[0],
-            _ if index as usize == self.count => &self.halo.planes[1],
-            _ => self.field.plane(index as usize),
+        let len = self.beside[0].len();
+        match usize::try_from(index) {
+            Ok(index) => self.own.get(index * len..(index + 1) * len).unwrap_or(self.beside[1]),
+            Err(_) => self.beside[0],
         }
     }
 }

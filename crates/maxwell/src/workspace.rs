@@ -1,15 +1,14 @@
-//! The solver's vectors on one slab, and the steps of an iteration over its planes.
+//! BiCGSTAB's vectors on one slab, and the steps of an iteration over its planes.
 
 use ringfield_comm::Plan;
-use ringfield_compute::Team;
 
 use crate::Complex;
 use crate::bicgstab::{Products, Space, Step};
-use crate::excitation::Excitation;
+use crate::fields::{Fields, System};
 use crate::grid::Grid;
-use crate::operator::{Operator, OperatorKind, Product};
+use crate::operator::{OperatorKind, Product};
 use crate::plane::{BLOCK, PlaneLayout};
-use crate::slab::{Halo, Planes, Slab, halo_parts, neighbours_of, planes_of};
+use crate::slab::{Planes, Slab, halo_parts, neighbours_of, planes_of};
 use crate::vectors::{PlaneOps, Terms};
 
 /// The bytes that a slab of `planes` needs.
@@ -41,11 +40,8 @@ pub(crate) fn messages(grid: &Grid, rank: usize, ranks: usize) -> Plan {
     halo.repeated(2) + Plan::all_gather(own, all, ranks).repeated(3)
 }
 
+/// Beside these, the field's residual holds r, and in mid-iteration M s.
 pub(crate) struct Vectors {
-    /// The solution, with the given values on fixed edges. The others are 0 there.
-    pub(crate) x: Planes,
-    /// The residual r, and in mid-iteration M s.
-    r: Planes,
     p: Planes,
     v: Planes,
     t: Planes,
@@ -53,91 +49,77 @@ pub(crate) struct Vectors {
     m: Planes,
     /// One plane of the shadow residual. The others are it times a phase.
     shadow: Vec<f64>,
-    pub(crate) halo: Halo,
 }
 
-/// A number in [−1, 1) that looks random and depends on `seed` alone (SplitMix64's finaliser).
-fn noise(seed: u64) -> f64 {
+/// Bits that look random and depend on `seed` alone (SplitMix64's finaliser).
+#[inline]
+pub(crate) fn scramble(seed: u64) -> u64 {
     let mut bits = seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    (bits ^ bits >> 31) as i64 as f64 / 2_f64.powi(63)
+    bits ^ bits >> 31
+}
+
+/// The same as a number in [−1, 1).
+fn noise(seed: u64) -> f64 {
+    scramble(seed) as i64 as f64 / 2_f64.powi(63)
 }
 
 impl Vectors {
     pub(crate) fn new(slab: &Slab) -> Vectors {
-        let [x, r, p, v, t, m] =
-            [(); 6].map(|()| Planes::zeros(slab.planes.len(), slab.layout.len()));
-        Vectors {
-            x,
-            r,
-            p,
-            v,
-            t,
-            m,
-            shadow: vec![0.0; slab.layout.len()],
-            halo: Halo::new(slab.layout),
-        }
+        let [p, v, t, m] = [(); 4].map(|()| Planes::zeros(slab.planes.len(), slab.layout.len()));
+        Vectors { p, v, t, m, shadow: vec![0.0; slab.layout.len()] }
     }
 }
 
-/// One frequency's linear system.
-pub(crate) struct Workspace<'a> {
-    team: &'a Team,
-    operator: &'a Operator<'a>,
-    excitation: &'a Excitation,
+pub(crate) struct Workspace<'a, 'b> {
+    system: &'a mut System<'b>,
     ops: &'a dyn PlaneOps,
-    product: Product<'a>,
+    fields: &'a mut Fields,
     vectors: &'a mut Vectors,
     /// Each plane's factor on the shadow residual, conjugated.
     phases: Vec<Complex>,
     terms: Vec<Terms>,
 }
 
-impl<'a> Workspace<'a> {
+impl<'a, 'b> Workspace<'a, 'b> {
     pub(crate) fn new(
-        team: &'a Team,
-        operator: &'a Operator<'a>,
-        product: Product<'a>,
-        excitation: &'a Excitation,
+        system: &'a mut System<'b>,
         ops: &'a dyn PlaneOps,
+        fields: &'a mut Fields,
         vectors: &'a mut Vectors,
-    ) -> Workspace<'a> {
+    ) -> Self {
+        let System { team, operator, .. } = *system;
+        system.start(fields);
         let planes = operator.slab.planes.clone();
-        let tasks = planes.clone().zip(vectors.x.planes_mut()).zip(vectors.m.planes_mut());
-        team.for_each_run(tasks, |((plane, x), m)| {
-            excitation.fix(operator, plane, x);
-            operator.inverse_diagonal(plane, m);
-        });
         let terms = vec![Terms::default(); planes.len()];
-        Workspace { team, operator, excitation, ops, product, vectors, phases: Vec::new(), terms }
+        team.for_each_run(planes.zip(vectors.m.planes_mut()), |(plane, m)| {
+            operator.inverse_diagonal(plane, m)
+        });
+        Workspace { system, ops, fields, vectors, phases: Vec::new(), terms }
     }
 
     fn total(&mut self) -> Terms {
         for (terms, phase) in self.terms.iter_mut().zip(&self.phases) {
             terms[..2].iter_mut().for_each(|with_shadow| *with_shadow *= phase);
         }
-        self.operator.slab.total(&self.terms)
+        self.system.operator.slab.total(&self.terms)
     }
 }
 
-impl Space for Workspace<'_> {
+impl Space for Workspace<'_, '_> {
     fn restart(&mut self, attempt: usize) -> (Complex, f64) {
-        let Workspace { ops, excitation, operator, .. } = *self;
-        let planes = operator.slab.planes.clone();
-        let Vectors { x, r, p, m, shadow, halo, .. } = &mut *self.vectors;
+        let (ops, planes) = (self.ops, self.system.operator.slab.planes.clone());
+        let Vectors { p, m, shadow, .. } = &mut *self.vectors;
         let seed = |stream: u64, index: usize| (2 * attempt as u64 + stream) << 40 | index as u64;
         shadow.iter_mut().enumerate().for_each(|(index, value)| *value = noise(seed(0, index)));
         let phase = |plane| Complex::new(noise(seed(1, 2 * plane)), noise(seed(1, 2 * plane + 1)));
         self.phases =
             planes.clone().map(phase).map(|phase| phase / phase.norm_sqr().sqrt()).collect();
 
-        self.product.apply(self.team, x, halo, r, &mut self.terms, |index, r| {
-            r.iter_mut().for_each(|value| *value = -*value);
-            excitation.add_sources(operator, planes.start + index, r);
-            ops.inner(shadow, r)
-        });
-        self.team.for_each_run(p.planes_mut().enumerate(), |(index, p)| {
+        self.system.residual(self.fields, &mut self.terms, |_, r| ops.inner(shadow, r));
+        let r = &self.fields.r;
+        self.system.team.for_each_run(p.planes_mut().enumerate(), |(index, p)| {
             p.fill(0.0);
             ops.precondition(p, r.plane(index), -Complex::ONE, m.plane(index));
         });
@@ -146,17 +128,21 @@ impl Space for Workspace<'_> {
     }
 
     fn search(&mut self) -> Complex {
-        let (ops, Vectors { p, v, shadow, halo, .. }) = (self.ops, &mut *self.vectors);
-        self.product.apply(self.team, p, halo, v, &mut self.terms, |_, v| ops.inner(shadow, v));
+        let (ops, Vectors { p, v, shadow, .. }, halo) =
+            (self.ops, &mut *self.vectors, &mut self.fields.halo);
+        self.system
+            .product
+            .apply(self.system.team, p, halo, v, &mut self.terms, |_, v| ops.inner(shadow, v));
         self.total()[0]
     }
 
     fn stabilise(&mut self, alpha: Complex) -> Products {
-        let (ops, Vectors { r, v, t, m, shadow, halo, .. }) = (self.ops, &mut *self.vectors);
-        self.team.for_each_run(r.planes_mut().enumerate(), |(index, r)| {
+        let (ops, Vectors { v, t, m, shadow, .. }) = (self.ops, &mut *self.vectors);
+        let Fields { r, halo, .. } = &mut *self.fields;
+        self.system.team.for_each_run(r.planes_mut().enumerate(), |(index, r)| {
             ops.precondition(r, v.plane(index), alpha, m.plane(index));
         });
-        self.product.apply(self.team, r, halo, t, &mut self.terms, |index, t| {
+        self.system.product.apply(self.system.team, r, halo, t, &mut self.terms, |index, t| {
             ops.stabilising_sums([shadow, t, r.plane(index), m.plane(index)])
         });
         let [shadow_s, shadow_t, ts, squares] = self.total();
@@ -164,9 +150,10 @@ impl Space for Workspace<'_> {
     }
 
     fn update(&mut self, step: Step) -> f64 {
-        let (ops, Vectors { x, r, p, t, v, m, .. }) = (self.ops, &mut *self.vectors);
+        let (ops, Vectors { p, t, v, m, .. }) = (self.ops, &mut *self.vectors);
+        let Fields { x, r, .. } = &mut *self.fields;
         let tasks = x.planes_mut().zip(r.planes_mut()).zip(p.planes_mut()).zip(&mut self.terms);
-        self.team.for_each_run(tasks.enumerate(), |(index, (((x, r), p), terms))| {
+        self.system.team.for_each_run(tasks.enumerate(), |(index, (((x, r), p), terms))| {
             terms[2] = ops
                 .update([x, r, p], [t.plane(index), v.plane(index), m.plane(index)], step)
                 .into();

@@ -80,6 +80,11 @@ impl Material {
         }
     }
 
+    /// Whether μ is other than 1.
+    pub(crate) fn is_magnetic(&self) -> bool {
+        matches!(*self, Material::Plain { permeability, magnetic_conductivity, .. } if permeability != 1.0 || magnetic_conductivity != 0.0)
+    }
+
     /// The refractive index that Mur's condition assumes. It ignores losses and dispersion.
     pub(crate) fn boundary_index(&self) -> f64 {
         match *self {

@@ -6,11 +6,13 @@ use crate::model::Boundary;
 
 /// With cell widths h and dual widths d, the difference from nodes to cells is D = h^(−½) Δ d^(−½),
 /// and the one from cells to nodes is −Dᵀ.
-pub(super) struct Differences {
-    /// √d and √h of each slot.
-    pub(super) roots: [Vec<Complex>; 2],
+pub(crate) struct Differences {
+    /// d and h of each slot.
+    pub(crate) widths: [Vec<Complex>; 2],
+    /// The roots that scale the unknowns: those of the widths, unless they are a frame's.
+    pub(crate) roots: [Vec<Complex>; 2],
     /// Cell i takes these times nodes i and i + 1.
-    pub(super) forward: Vec<[Complex; 2]>,
+    pub(crate) forward: Vec<[Complex; 2]>,
     /// Node i takes these times cells i and i − 1.
     pub(super) backward: Vec<[Complex; 2]>,
     /// The shares of cells i and i − 1 in the diagonal of DᵀD, for the preconditioner. They leave out
@@ -28,7 +30,14 @@ pub(super) fn mur_width(cell: f64, k: f64, index: f64) -> Complex {
 
 impl Differences {
     /// `cosine` is the axis's component of the direction that a plane wave comes from, or 0.
-    pub(super) fn new(axis: &Axis, k: f64, cosine: f64) -> Differences {
+    /// `indices` are those of the materials at Mur faces.
+    pub(super) fn new(
+        axis: &Axis,
+        k: f64,
+        cosine: f64,
+        indices: [f64; 2],
+        frame: Option<&Differences>,
+    ) -> Differences {
         let (slots, last) = (axis.slots, axis.slots - 1);
         let before = |slot: usize| {
             if slot > 0 {
@@ -45,7 +54,9 @@ impl Differences {
         let mut phase = Complex::ONE;
         match axis.boundary {
             Boundary::Mur => {
-                [0, last].into_iter().for_each(|end| d[end] = mur_width(axis.step(end), k, 1.0))
+                for (end, index) in [0, last].into_iter().zip(indices) {
+                    d[end] = mur_width(axis.step(end), k, index);
+                }
             }
             Boundary::Periodic { floquet: true } => {
                 phase = Complex::cis(k * cosine * axis.length())
@@ -72,16 +83,23 @@ impl Differences {
             [share(node), share((node + last) % slots)]
         };
         let diagonal = (0..slots).map(shares).collect();
-        let [d, h] = [d, h].map(|widths| widths.into_iter().map(Complex::sqrt).collect::<Vec<_>>());
-        let entry = |cell: usize, node: usize| {
-            if cell < axis.cells { 1.0 / (h[cell] * d[node]) } else { Complex::ZERO }
+        let widths = [d, h];
+        let own_roots =
+            || widths.each_ref().map(|widths| widths.iter().map(|width| width.sqrt()).collect());
+        let roots: [Vec<Complex>; 2] = frame.map_or_else(own_roots, |frame| frame.roots.clone());
+        // From the node to the cell if `to` is 1, and back if it is 0.
+        let entry = |to: usize, cell: usize, node: usize| {
+            let (target, source) = if to == 1 { (cell, node) } else { (node, cell) };
+            let factor = roots[to][target] / (widths[to][target] * roots[1 - to][source]);
+            if cell < axis.cells { factor } else { Complex::ZERO }
         };
         let wrapping = |wraps: bool, phase: Complex| if wraps { phase } else { Complex::ONE };
-        let forward = |i| [-entry(i, i), entry(i, (i + 1) % slots) * wrapping(i == last, phase)];
+        let forward =
+            |i| [-entry(1, i, i), entry(1, i, (i + 1) % slots) * wrapping(i == last, phase)];
         let backward =
-            |i| [entry(i, i), -entry((i + last) % slots, i) * wrapping(i == 0, phase.conj())];
+            |i| [entry(0, i, i), -entry(0, (i + last) % slots, i) * wrapping(i == 0, phase.conj())];
         let (forward, backward) =
             ((0..slots).map(forward).collect(), (0..slots).map(backward).collect());
-        Differences { roots: [d, h], forward, backward, diagonal, phase }
+        Differences { widths, roots, forward, backward, diagonal, phase }
     }
 }

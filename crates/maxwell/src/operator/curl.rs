@@ -1,4 +1,4 @@
-//! The one definition of the curl, for vectors of samples, single samples and matrix rows alike.
+//! The one definition of the curl, for vectors of samples and single samples alike.
 
 use crate::across;
 

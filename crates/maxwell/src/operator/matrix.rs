@@ -32,7 +32,9 @@ impl<L: ComplexLanes> Matrix<L> {
                     let (row, place) = layout.locate(edge.component, operator.local(edge.slot).1);
                     let (vector, lane) =
                         ((row * layout.padded + place) / L::WIDTH, place % L::WIDTH);
-                    for (column, entry) in operator.entries(&edge).0.into_iter().enumerate() {
+                    for (column, entry) in
+                        operator.entries(edge.component, edge.slot).into_iter().enumerate()
+                    {
                         let start = 2 * (vector * ENTRIES + column) * L::WIDTH + lane;
                         (numbers[start], numbers[start + L::WIDTH]) = (entry.re, entry.im);
                     }

@@ -1,7 +1,7 @@
 //! The operator A = curl μ⁻¹ curl − k² ε at one frequency, one sample at a time.
 //!
 //! Each unknown is E times the square root of its edge's volume. That makes A complex symmetric,
-//! except for a Floquet phase and for edges of a Mur face that are not in vacuum.
+//! except for a Floquet phase and for edges of a Mur face that are not in its commonest material.
 
 mod axis;
 mod curl;
@@ -10,29 +10,23 @@ mod product;
 mod rows;
 mod stencil;
 
-use std::ops::{Add, Mul, Sub};
-
 pub use self::product::OperatorKind;
-pub(crate) use self::product::Product;
+pub(crate) use self::product::{PlaneRows, Product};
 
-use self::axis::{Differences, mur_width};
+pub(crate) use self::axis::Differences;
+pub(crate) use self::rows::{ENTRIES, columns};
+
+use self::axis::mur_width;
 use self::curl::Site;
+use crate::background::Background;
 use crate::grid::{Field, Grid, Slot, shifted};
 use crate::medium::Medium;
 use crate::model::Boundary;
 use crate::paint::Id;
-use crate::plane::BLOCK;
-use crate::problem::Scene;
-use crate::slab::Slab;
+
+use crate::scene::Scene;
+use crate::slab::{Extended, Planes, Slab};
 use crate::{Complex, LIGHT_SPEED, across};
-
-/// A number, or a linear form in the unknowns.
-pub(crate) trait Linear:
-    Add<Output = Self> + Sub<Output = Self> + Mul<Complex, Output = Self> + Sized
-{
-}
-
-impl<V: Add<Output = V> + Sub<Output = V> + Mul<Complex, Output = V>> Linear for V {}
 
 pub(crate) struct Operator<'a> {
     pub(crate) grid: &'a Grid,
@@ -43,7 +37,8 @@ pub(crate) struct Operator<'a> {
     pub(crate) permittivities: Vec<Complex>,
     pub(crate) reluctances: Vec<Complex>,
     pub(crate) is_magnetic: bool,
-    axes: [Differences; 3],
+    pub(crate) end_indices: [[f64; 2]; 3],
+    pub(crate) axes: [Differences; 3],
 }
 
 /// A sample of the slab, and where it lies in its plane.
@@ -57,22 +52,30 @@ pub(crate) struct Sample {
 /// A site whose differences a closure gives.
 struct Scalar<F>(F);
 
-impl<V: Linear, F: Fn(usize, usize) -> V> Site for Scalar<F> {
-    type Value = V;
+impl<F: Fn(usize, usize) -> Complex> Site for Scalar<F> {
+    type Value = Complex;
 
     #[inline]
-    fn difference(&self, axis: usize, component: usize) -> V {
+    fn difference(&self, axis: usize, component: usize) -> Complex {
         self.0(axis, component)
     }
 
     #[inline]
-    fn subtract(&self, a: V, b: V) -> V {
+    fn subtract(&self, a: Complex, b: Complex) -> Complex {
         a - b
     }
 }
 
 impl<'a> Operator<'a> {
-    pub(crate) fn new(Scene { model, grid, slab, medium, .. }: &'a Scene, k: f64) -> Operator<'a> {
+    pub(crate) fn new(scene: &'a Scene, k: f64) -> Operator<'a> {
+        Operator::in_frame(scene, k, None)
+    }
+
+    /// The operator on unknowns that are scaled as those of `frame` are, at another frequency. Its
+    /// rows are symmetric once they are multiplied by their volumes over the frame's.
+    pub(crate) fn in_frame(scene: &'a Scene, k: f64, frame: Option<&Operator>) -> Operator<'a> {
+        let Scene { model, grid, slab, medium, background: Background { end_indices, .. }, .. } =
+            scene;
         let cosines = model.plane_wave().map_or([0.0; 3], |wave| wave.from.unit_vectors()[0]);
         let (omega, materials) = (k * LIGHT_SPEED, medium.materials.iter());
         let reluctances: Vec<_> =
@@ -83,9 +86,18 @@ impl<'a> Operator<'a> {
             medium,
             k,
             permittivities: materials.map(|material| material.permittivity(omega)).collect(),
-            is_magnetic: reluctances.iter().any(|&reluctance| reluctance != Complex::ONE),
+            is_magnetic: medium.is_magnetic,
             reluctances,
-            axes: [0, 1, 2].map(|axis| Differences::new(&grid.axes[axis], k, cosines[axis])),
+            end_indices: *end_indices,
+            axes: [0, 1, 2].map(|axis| {
+                Differences::new(
+                    &grid.axes[axis],
+                    k,
+                    cosines[axis],
+                    end_indices[axis],
+                    frame.map(|frame| &frame.axes[axis]),
+                )
+            }),
         }
     }
 
@@ -104,6 +116,38 @@ impl<'a> Operator<'a> {
     fn id(&self, field: Field, component: usize, slot: Slot) -> usize {
         let (plane, slots) = self.local(slot);
         self.medium.id(field, plane, component, slots) as usize
+    }
+
+    /// ε on an edge.
+    #[inline]
+    pub(crate) fn permittivity(&self, component: usize, slot: Slot) -> Complex {
+        self.permittivities[self.id(Field::Electric, component, slot)]
+    }
+
+    /// Whether an edge of the slab is solved for.
+    pub(crate) fn is_free(&self, component: usize, slot: Slot) -> bool {
+        self.medium.is_free(self.id(Field::Electric, component, slot) as Id)
+    }
+
+    /// A field's unknown on an edge of the slab, or of a plane beside it.
+    #[inline]
+    pub(crate) fn value(&self, field: Extended, component: usize, slot: Slot) -> Complex {
+        let ((plane, slots), layout) = (self.local(slot), self.slab.layout);
+        layout.get(field.plane(plane), layout.offset(component, slots))
+    }
+
+    /// Changes a field's unknown on an edge of the slab.
+    #[inline]
+    pub(crate) fn change(
+        &self,
+        field: &mut Planes,
+        component: usize,
+        slot: Slot,
+        change: impl FnOnce(Complex) -> Complex,
+    ) {
+        let ((plane, slots), layout) = (self.local(slot), self.slab.layout);
+        let (plane, offset) = (field.plane_mut(plane as usize), layout.offset(component, slots));
+        layout.set(plane, offset, change(layout.get(plane, offset)));
     }
 
     /// 1/μ on a face.
@@ -138,12 +182,12 @@ impl<'a> Operator<'a> {
 
     /// μ⁻¹ curl E on a face, which is −jk η₀ H, from the unknowns on its edges.
     #[inline]
-    pub(crate) fn flux<V: Linear>(
+    pub(crate) fn flux(
         &self,
         normal: usize,
         slot: Slot,
-        edge: impl Fn(usize, Slot) -> V,
-    ) -> V {
+        edge: impl Fn(usize, Slot) -> Complex,
+    ) -> Complex {
         let difference = |axis: usize, component| {
             let [here, ahead] = self.axes[axis].forward[self.wrap(slot, axis)];
             edge(component, slot) * here + edge(component, shifted(slot, axis, 1)) * ahead
@@ -153,12 +197,12 @@ impl<'a> Operator<'a> {
 
     /// The curl on an edge of values on the faces round it.
     #[inline]
-    pub(crate) fn circulation<V: Linear>(
+    pub(crate) fn circulation(
         &self,
         component: usize,
         slot: Slot,
-        face: impl Fn(usize, Slot) -> V,
-    ) -> V {
+        face: impl Fn(usize, Slot) -> Complex,
+    ) -> Complex {
         let difference = |axis: usize, normal| {
             let mut factors = self.axes[axis].backward[self.wrap(slot, axis)];
             if let Some(correction) = self.mur_correction(axis, component, slot) {
@@ -169,7 +213,7 @@ impl<'a> Operator<'a> {
         Scalar(difference).curl(component)
     }
 
-    /// The axes assume vacuum at a Mur face. This puts that right for an edge in another material.
+    /// The axes assume one material at a Mur face. This puts that right for an edge in another.
     #[inline]
     fn mur_correction(&self, axis: usize, component: usize, slot: Slot) -> Option<Complex> {
         let (line, at) = (&self.grid.axes[axis], slot[axis] as usize);
@@ -178,9 +222,34 @@ impl<'a> Operator<'a> {
         }
         let index =
             self.medium.materials[self.id(Field::Electric, component, slot)].boundary_index();
-        (index != 1.0).then(|| {
-            mur_width(line.step(at), self.k, 1.0) / mur_width(line.step(at), self.k, index)
+        let assumed = self.end_indices[axis][usize::from(at > 0)];
+        (index != assumed).then(|| {
+            mur_width(line.step(at), self.k, assumed) / mur_width(line.step(at), self.k, index)
         })
+    }
+
+    /// Whether an edge lies in a Mur face, and not in the material that the face assumes.
+    #[inline]
+    pub(crate) fn is_odd_in_mur_face(&self, component: usize, slot: Slot) -> bool {
+        across(component)
+            .into_iter()
+            .any(|axis| self.mur_correction(axis, component, slot).is_some())
+    }
+
+    /// Calls `visit` with each such edge of a plane that is free.
+    pub(crate) fn for_each_odd_edge(&self, plane: usize, mut visit: impl FnMut(Sample)) {
+        let ends = (0..3)
+            .filter(|&axis| self.grid.axes[axis].boundary == Boundary::Mur)
+            .flat_map(|axis| self.end_indices[axis]);
+        let may_be_odd = |id: Id| {
+            let index = self.medium.materials[id as usize].boundary_index();
+            self.medium.is_free(id) && ends.clone().any(|end| end != index)
+        };
+        self.for_each_sample(Field::Electric, plane, may_be_odd, |edge| {
+            if self.is_odd_in_mur_face(edge.component, edge.slot) {
+                visit(edge);
+            }
+        });
     }
 
     /// An edge's true dual area over the one that its scaling assumes.
@@ -192,18 +261,6 @@ impl<'a> Operator<'a> {
             .inv()
     }
 
-    /// One row of A, applied to `edge`.
-    fn row<V: Linear>(
-        &self,
-        component: usize,
-        slot: Slot,
-        edge: impl Fn(usize, Slot) -> V + Copy,
-    ) -> V {
-        let mass = self.k * self.k * self.permittivities[self.id(Field::Electric, component, slot)];
-        self.circulation(component, slot, |normal, face| self.flux(normal, face, edge))
-            - edge(component, slot) * mass
-    }
-
     /// Calls `visit` with each sample of a plane whose id is `wanted`.
     #[inline]
     pub(crate) fn for_each_sample(
@@ -213,28 +270,14 @@ impl<'a> Operator<'a> {
         wanted: impl Fn(Id) -> bool,
         mut visit: impl FnMut(Sample),
     ) {
-        let (layout, local) = (self.slab.layout, (plane - self.slab.planes.start) as isize);
-        for (component, row) in
-            (0..3).flat_map(|component| (0..layout.rows).map(move |row| (component, row)))
-        {
-            let number = component * layout.rows + row;
-            let patterns = self.medium.row(field, local, number).iter().enumerate();
-            for (block, &pattern) in patterns {
-                for (lane, &id) in self.medium.patterns[pattern as usize].iter().enumerate() {
-                    if wanted(id) {
-                        let place = block * BLOCK + lane;
-                        let [y, z] = layout.slots(row, place);
-                        let slot = [plane as isize, y as isize, z as isize];
-                        visit(Sample {
-                            component,
-                            slot,
-                            id,
-                            offset: layout.row_start(number) + place,
-                        });
-                    }
-                }
+        let layout = self.slab.layout;
+        self.medium.for_each_run(field, plane as isize, |component, first, length, id| {
+            let start = layout.offset(component, [first[1] as usize, first[2] as usize]);
+            for step in 0..if wanted(id) { length } else { 0 } {
+                let slot = shifted(first, layout.along, step as isize);
+                visit(Sample { component, slot, id, offset: start + step });
             }
-        }
+        });
     }
 
     /// Fills a plane with Jacobi's preconditioner, which is 1 on fixed edges and padding.

@@ -34,10 +34,15 @@ pub(super) trait Kernel: Send + Sync {
     fn apply(&self, input: Extended, plane: usize, scratch: &mut Planes, output: &mut [f64]);
 }
 
-pub(crate) struct Product<'a> {
+/// The operator's rows, a plane at a time.
+pub(crate) struct PlaneRows<'a> {
     operator: &'a Operator<'a>,
     kernel: Box<dyn Kernel + 'a>,
     odd_rows: Vec<Vec<OddRow>>,
+}
+
+pub(crate) struct Product<'a> {
+    rows: PlaneRows<'a>,
     /// Two planes for each thread.
     scratch: Vec<Planes>,
 }
@@ -57,6 +62,41 @@ impl<'a> Routine for Choice<'a, '_> {
     }
 }
 
+impl<'a> PlaneRows<'a> {
+    pub(crate) fn new(
+        operator: &'a Operator<'a>,
+        kind: OperatorKind,
+        simd: Simd,
+        team: &Team,
+    ) -> PlaneRows<'a> {
+        let planes = operator.slab.planes.clone();
+        let mut odd_rows: Vec<_> = planes.clone().map(|_| Vec::new()).collect();
+        team.for_each_run(planes.zip(&mut odd_rows), |(plane, rows)| {
+            *rows = OddRow::all_in(operator, plane)
+        });
+        let kernel =
+            simd.dispatch(Choice(operator, kind, team)).expect("the problem checked the processor");
+        PlaneRows { operator, kernel, odd_rows }
+    }
+
+    /// Writes the rows of the slab's `plane`. Unless it `starts` a run, the two planes of `scratch`
+    /// must come from the call for the plane below.
+    pub(crate) fn apply(
+        &self,
+        input: Extended,
+        plane: usize,
+        starts: bool,
+        scratch: &mut Planes,
+        output: &mut [f64],
+    ) {
+        if starts {
+            self.kernel.begin(input, plane, scratch);
+        }
+        self.kernel.apply(input, plane, scratch, output);
+        self.odd_rows[plane].iter().for_each(|row| row.apply(self.operator, input, plane, output));
+    }
+}
+
 impl<'a> Product<'a> {
     /// The bytes for each plane, without the odd rows in Mur faces.
     pub(crate) fn bytes_a_plane(grid: &Grid, layout: PlaneLayout, kind: OperatorKind) -> f64 {
@@ -71,18 +111,10 @@ impl<'a> Product<'a> {
         simd: Simd,
         team: &Team,
     ) -> Product<'a> {
-        let (planes, layout) = (operator.slab.planes.clone(), operator.slab.layout);
-        let mut odd_rows: Vec<_> = planes.clone().map(|_| Vec::new()).collect();
-        team.for_each_run(planes.clone().zip(&mut odd_rows), |(plane, rows)| {
-            *rows = OddRow::all_in(operator, plane)
-        });
+        let (planes, layout) = (operator.slab.planes.len(), operator.slab.layout);
         Product {
-            operator,
-            kernel: simd
-                .dispatch(Choice(operator, kind, team))
-                .expect("the problem checked the processor"),
-            odd_rows,
-            scratch: (0..team.threads().min(planes.len()))
+            rows: PlaneRows::new(operator, kind, simd, team),
+            scratch: (0..team.threads().min(planes))
                 .map(|_| Planes::zeros(2, layout.len()))
                 .collect(),
         }
@@ -99,12 +131,12 @@ impl<'a> Product<'a> {
         terms: &mut [T],
         finish: impl Fn(usize, &mut [f64]) -> T + Sync,
     ) {
-        let (slab, count) = (self.operator.slab, terms.len());
+        let (slab, count) = (self.rows.operator.slab, terms.len());
         let [below, above] = slab.has_neighbours().map(usize::from);
         let interior = below..(count - above).max(below);
         let mut planes: Vec<_> = output.planes_mut().zip(terms).collect();
         let mut run = |runs: Vec<Range<usize>>, halo: &Halo| {
-            let input = Extended { field: input, count, halo };
+            let input = Extended::new(input, halo);
             self.apply_runs(team, input, runs, &mut planes, &finish);
         };
 
@@ -142,12 +174,9 @@ impl<'a> Product<'a> {
                 (run.clone(), own, scratch)
             });
             team.for_each(tasks, |(run, own, scratch)| {
-                self.kernel.begin(input, run.start, scratch);
+                let first = run.start;
                 for (plane, (output, terms)) in run.zip(own) {
-                    self.kernel.apply(input, plane, scratch, output);
-                    self.odd_rows[plane]
-                        .iter()
-                        .for_each(|row| row.apply(self.operator, input, plane, output));
+                    self.rows.apply(input, plane, plane == first, scratch, output);
                     **terms = finish(plane, output);
                 }
             });

@@ -19,8 +19,9 @@ pub use self::requests::{FarRequest, NearRequest, Requests, Results};
 use crate::excitation::Excitation;
 use crate::grid::Slot;
 use crate::operator::Operator;
-use crate::problem::Scene;
+use crate::scene::Scene;
 use crate::slab::Extended;
+use crate::sweep::Combination;
 use crate::{Complex, Convergence};
 
 /// The field at one frequency, still on its slabs. Its methods are collective.
@@ -33,15 +34,26 @@ pub struct Solution<'a> {
     pub(crate) scene: &'a Scene<'a>,
     pub(crate) operator: Operator<'a>,
     pub(crate) excitation: Excitation,
-    pub(crate) field: Extended<'a>,
+    pub(crate) field: Unknowns<'a>,
+}
+
+/// Where a solution's unknowns are.
+pub(crate) enum Unknowns<'a> {
+    Stored(Extended<'a>),
+    /// Each is worked out when it is read, which suits a few.
+    Combined(Combination<'a>),
 }
 
 impl Solution<'_> {
     /// The unknown on an edge of this slab, or of a plane beside it.
     #[inline]
     fn unknown(&self, component: usize, slot: Slot) -> Complex {
-        let ((plane, slots), layout) = (self.operator.local(slot), self.scene.slab.layout);
-        layout.get(self.field.plane(plane), layout.offset(component, slots))
+        match &self.field {
+            Unknowns::Stored(field) => self.operator.value(*field, component, slot),
+            Unknowns::Combined(sum) => {
+                sum.unknown(&self.operator, &self.excitation, component, slot)
+            }
+        }
     }
 
     /// The scaled μ⁻¹ curl E on a face.

@@ -8,6 +8,8 @@ use ringfield::by_name;
 use ringfield::comm::{Result, Session};
 use ringfield::em::{self, Case, FrequencySummary, OperatorKind, Solver, Summary};
 
+use ringfield::quantities::counted;
+
 use super::arguments::{Common, FolderOptions};
 use super::terminal::effort;
 
@@ -56,22 +58,46 @@ pub struct SolveOptions {
     /// The most iterations at one frequency [default: 100000, or the model's if more]
     #[arg(long, value_name = "N")]
     max_iterations: Option<usize>,
-    /// The method for the linear system [default: bicgstab]
+    /// fast or bicgstab [default: fast]
     #[arg(long, value_name = "NAME", value_parser = by_name::<Solver>)]
     solver: Option<Solver>,
     /// stencil, which stores no matrix, or matrix [default: stencil]
     #[arg(long, value_name = "NAME", value_parser = by_name::<OperatorKind>)]
     operator: Option<OperatorKind>,
-    /// Split the ranks into this many groups, which share out the frequencies [default: 1]
+    /// Split the ranks into this many groups, which share out the frequencies [default: chosen]
     #[arg(long, value_name = "G")]
     groups: Option<usize>,
+    /// Solve every frequency in full, in place of projecting a sweep on a few
+    #[arg(long)]
+    full: bool,
+    /// What the fast solver may use on a rank beyond the grid, such as 2e9 [default: 3/4 of the rest]
+    #[arg(long, value_name = "BYTES")]
+    memory: Option<f64>,
 }
 
 impl From<SolveOptions> for Case {
     fn from(options: SolveOptions) -> Case {
-        let SolveOptions { frequencies, tolerance, max_iterations, solver, operator, groups } =
-            options;
-        Case { frequencies, tolerance, max_iterations, solver, operator, groups, ..Case::default() }
+        let SolveOptions {
+            frequencies,
+            tolerance,
+            max_iterations,
+            solver,
+            operator,
+            groups,
+            full,
+            memory,
+        } = options;
+        Case {
+            frequencies,
+            tolerance,
+            max_iterations,
+            solver,
+            operator,
+            groups,
+            full,
+            memory,
+            ..Case::default()
+        }
     }
 }
 
@@ -101,12 +127,18 @@ fn describe(Summary { frequencies, resonances, .. }: &Summary) -> String {
     };
     let mut text = String::new();
     for (_, at) in frequencies.iter().enumerate().filter(is_shown).take(MAX_LINES) {
+        let effort =
+            at.error_estimate.map_or(counted(at.iterations, "iteration"), |_| "projected".into());
+        let _ = writeln!(text, "{}: {} ({effort})", in_hertz(at.hz), describe_frequency(at));
+    }
+    let estimates = frequencies.iter().filter_map(|at| at.error_estimate);
+    if let Some(worst) = estimates.clone().reduce(f64::max) {
         let _ = writeln!(
             text,
-            "{}: {} ({} iterations)",
-            in_hertz(at.hz),
-            describe_frequency(at),
-            at.iterations
+            "{} of {} frequencies solved in full, in {}; the others have an error estimate of {worst:.1e} or less",
+            frequencies.len() - estimates.count(),
+            frequencies.len(),
+            counted(frequencies.iter().map(|at| at.iterations).sum(), "iteration")
         );
     }
     for dip in resonances.iter().flatten().take(MAX_LINES) {

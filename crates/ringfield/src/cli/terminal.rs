@@ -107,9 +107,6 @@ impl Observer for Terminal {
     }
 
     fn iteration(&mut self, Iteration { solved, total, hz, number, residual }: Iteration) {
-        if (solved, number) == (0, 1) {
-            self.first_step = Instant::now();
-        }
         if self.chats {
             let status = || format!("{hz:e} Hz, iteration {number}, residual {residual:.1e}");
             self.show(solved as u64, total as u64, status);

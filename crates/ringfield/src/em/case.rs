@@ -6,22 +6,14 @@ use ringfield_comm::{Error, Result};
 use ringfield_compute::Simd;
 use ringfield_formats::oth::{MAX_FREQUENCIES, ModelFile};
 use ringfield_maxwell::results::{FarRequest, Requests};
-use ringfield_maxwell::{OperatorKind, Settings};
-use strum::{Display, EnumString, VariantNames};
+use ringfield_maxwell::{OperatorKind, Settings, Solver, Survey};
+
+use super::placement::Work;
 
 /// Frequencies that differ by less than this share are one.
 const SAME_FREQUENCY: f64 = 1e-12;
 /// Steps of 15°, for a file that asks for no far field.
 const DEFAULT_SPHERE: FarRequest = FarRequest::Sphere([12, 24]);
-
-/// The method for the linear system.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Solver {
-    /// BiCGSTAB, with Jacobi's preconditioner.
-    #[default]
-    Bicgstab,
-}
 
 /// The options of a job. `None` stands for the default.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,6 +34,10 @@ pub struct Case {
     pub operator: Option<OperatorKind>,
     /// How many groups of ranks share out the frequencies.
     pub groups: Option<usize>,
+    /// Whether to solve every frequency in full, and project none.
+    pub full: bool,
+    /// The bytes that the fast solver may use on a rank, beyond what the grid takes.
+    pub memory: Option<f64>,
 }
 
 /// A frequency to solve, and whether its far and near fields are wanted.
@@ -59,6 +55,8 @@ impl Case {
             format!("--tolerance must be between 0 and 1, not {tolerance:?}")
         } else if let Some(groups) = self.groups.filter(|groups| !(1..=ranks).contains(groups)) {
             format!("--groups must be from 1 to the number of ranks, {ranks}, not {groups}")
+        } else if let Some(bytes) = self.memory.filter(|bytes| !(1.0..=1e18).contains(bytes)) {
+            format!("--memory must be a number of bytes above 0, not {bytes:?}")
         } else {
             return Ok(());
         };
@@ -90,11 +88,23 @@ impl Case {
         stops
     }
 
+    pub(super) fn work<'a>(&self, file: &ModelFile, survey: &'a Survey) -> Work<'a> {
+        let is_fast = self.solver.unwrap_or_default() == Solver::Fast;
+        Work {
+            survey,
+            frequencies: self.stops(file).len(),
+            may_project: is_fast && !self.full && !file.model.feeds().is_empty(),
+            bytes: survey.memory(0, 1, 1, self.operator.unwrap_or_default()),
+        }
+    }
+
     /// The model's tolerance can only tighten the default, and its limit only raise it.
     pub(super) fn settings(&self, file: &ModelFile, simd: Simd) -> Settings {
         let default = Settings::default();
         let (limit, tolerance) = file.solver.unwrap_or((0, 0.0));
         Settings {
+            solver: self.solver.unwrap_or_default(),
+            memory: self.memory.unwrap_or(default.memory),
             operator: self.operator.unwrap_or_default(),
             simd,
             tolerance: self.tolerance,

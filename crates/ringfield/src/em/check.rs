@@ -11,6 +11,7 @@ use ringfield_maxwell::results::Requests;
 
 use super::Case;
 use super::case::Stop;
+use super::memory::Memory;
 use super::placement::Placement;
 use crate::Machine;
 use crate::quantities::in_bytes;
@@ -55,16 +56,17 @@ pub fn check(machine: &Machine, case: &Case, path: &Path, ranks: Option<usize>) 
     case.validate(planned)?;
     let file = oth::read(world, path)?;
     let (survey, stops) = (Survey::new(&file.model), case.stops(&file));
-    let (placement, operator) = (
-        Placement::new(planned, case.groups, stops.len(), &survey),
-        case.operator.unwrap_or_default(),
-    );
-    let memory =
-        (0..planned).map(|rank| placement.memory(rank, &survey, machine.team.threads(), operator));
+    let (memory, operator) = (Memory::new(world), case.operator.unwrap_or_default());
+    let placement = Placement::new(planned, case.groups, case.work(&file, &survey), memory.a_rank);
+    let of_grid = |rank| {
+        placement.of(rank).map_or(0.0, |(group, slab)| {
+            survey.memory(slab, placement.slabs(group), machine.team.threads(), operator)
+        })
+    };
     let mut doubts =
         if world.is_root() { doubts(&file, path, &survey, &stops, &placement) } else { Vec::new() };
     let unfit = if ranks.is_none() {
-        placement.check_memory(machine, &survey, operator).err()
+        memory.admit(of_grid(world.rank()), survey.cells()).err()
     } else {
         None
     };
@@ -81,7 +83,7 @@ pub fn check(machine: &Machine, case: &Case, path: &Path, ranks: Option<usize>) 
         frequencies: stops.iter().map(|&(hz, _)| hz).collect(),
         cells_a_wavelength: stops.last().map(|&(hz, _)| survey.cells_a_wavelength(hz)),
         ranks: planned,
-        memory_a_rank: memory.fold(0.0, f64::max),
+        memory_a_rank: (0..planned).map(of_grid).fold(0.0, f64::max),
         doubts,
     })
 }

@@ -2,17 +2,20 @@
 
 mod case;
 mod check;
+mod memory;
 mod outlook;
 mod placement;
 mod records;
 mod run;
 mod summary;
+mod sweep;
 
 pub use ringfield_maxwell::{
-    Complex, Doubt, Field, OperatorKind, Problem, Settings, Survey, model, results,
+    Complex, Convergence, Doubt, Field, Method, NotConverged, OperatorKind, Problem, Settings,
+    Solver, Survey, model, results,
 };
 
-pub use self::case::{Case, Solver};
+pub use self::case::Case;
 pub use self::check::{Check, check};
 pub(crate) use self::outlook::{Outlook, kernel_name};
 pub use self::run::{Run, run, solve};

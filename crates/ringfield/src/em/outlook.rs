@@ -72,7 +72,12 @@ impl<'a> Outlook<'a> {
     }
 
     fn placement(&self, ranks: usize, survey: &Survey) -> Placement {
-        Placement::new(ranks, self.groups.map(|groups| groups.min(ranks)), self.frequencies, survey)
+        Placement::new(
+            ranks,
+            self.groups.map(|groups| groups.min(ranks)),
+            Case::default().work(&self.file, survey),
+            super::memory::USUAL,
+        )
     }
 }
 
@@ -142,7 +147,8 @@ impl Forecast for Outlook<'_> {
         let placement = self.placement(ranks, &survey);
         Demands::most((0..ranks).filter_map(|rank| {
             let (group, slab) = placement.of(rank)?;
-            let memory = placement.memory(rank, &survey, self.threads, self.settings.operator);
+            let memory =
+                survey.memory(slab, placement.slabs(group), self.threads, self.settings.operator);
             Some((survey.messages(slab, placement.slabs(group)), memory))
         }))
     }

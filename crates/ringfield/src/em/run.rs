@@ -2,23 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use ringfield_comm::{Comm, Error, Result};
+use ringfield_comm::{Error, Result};
 use ringfield_formats::Remark;
 use ringfield_formats::oth::{self, ModelFile};
-use ringfield_maxwell::results::{Requests, Results};
-use ringfield_maxwell::{NotConverged, Problem, Survey};
+use ringfield_maxwell::results::Results;
+use ringfield_maxwell::{Method, NotConverged, Problem, Survey};
 
-use super::case::{self, Stop};
+use super::case;
 use super::check::{check_frequencies, doubts};
+use super::memory::Memory;
 use super::placement::Placement;
 use super::records::Records;
 use super::summary::resonances;
+use super::sweep::{Outcome, Sweep};
 use super::{Case, FrequencySummary, RunSettings, Summary};
 use crate::folder::{Destination, Folder};
 use crate::usage::Stopwatch;
-use crate::{Iteration, Machine, Observer, post};
-
-type Outcome = Result<Results, NotConverged>;
+use crate::{Machine, Observer};
 
 /// A finished run. Only rank 0 has the results, and the frequencies in the summary.
 pub struct Run {
@@ -83,13 +83,16 @@ impl Job<'_> {
         case.validate(world.size())?;
         let (survey, stops, requests) =
             (Survey::new(&file.model), case.stops(file), case::requests(file));
-        let (placement, settings) = (
-            Placement::new(world.size(), case.groups, stops.len(), &survey),
-            case.settings(file, machine.simd),
-        );
-        check_frequencies(&stops, &survey)
-            .and_then(|()| placement.check_memory(machine, &survey, settings.operator))
-            .map_err(|error| error.at(path.display()))?;
+        let (memory, mut settings) = (Memory::new(world), case.settings(file, machine.simd));
+        let placement =
+            Placement::new(world.size(), case.groups, case.work(file, &survey), memory.a_rank);
+        let own = placement.of(world.rank());
+        let grid = own.map_or(0.0, |(group, slab)| {
+            survey.memory(slab, placement.slabs(group), machine.team.threads(), settings.operator)
+        });
+        let spare =
+            check_frequencies(&stops, &survey).and_then(|()| memory.admit(grid, survey.cells()));
+        settings.memory = case.memory.unwrap_or(spare.map_err(|error| error.at(path.display()))?);
         machine.warn_if_overcommitted(observer);
         if world.is_root() {
             doubts(file, path, &survey, &stops, &placement)
@@ -108,19 +111,16 @@ impl Job<'_> {
             placement.slabs(0)
         )));
 
-        let group = placement.of(world.rank()).map(|(group, _)| group);
+        let group = own.map(|(group, _)| group);
         let slabs = world.split(group.unwrap_or(placement.groups), 0);
         let problem = group.map(|_| Problem::new(&slabs, &machine.team, &file.model, settings));
-        let mut sweep = Sweep {
-            world,
-            placement: &placement,
-            problem: world.agree(problem.transpose())?,
-            requests: &requests,
-        };
+        let own = group.zip(world.agree(problem.transpose())?);
+        let sweep = Sweep { world, placement: &placement, own, stops: &stops, requests: &requests };
         let mut results = Vec::new();
-        let outcome =
-            sweep.solve_all(&stops, (&mut records, &mut results), &mut self.stopwatch, observer);
-        drop(sweep);
+        let outcome = sweep.solve_all(observer, |outcome, observer| {
+            tell_of_fallback(&outcome, &results, observer);
+            self.stopwatch.io(|| keep(outcome, &mut records, &mut results))
+        });
         let written = self
             .stopwatch
             .io(|| records.iter().try_for_each(|records| records.write_touchstone(&results)));
@@ -139,7 +139,9 @@ impl Job<'_> {
             unknowns,
             settings: RunSettings {
                 model: path.display().to_string(),
-                solver: case.solver.unwrap_or_default().to_string(),
+                solver: settings.solver.to_string(),
+                full: case.full,
+                memory: settings.memory,
                 operator: settings.operator.to_string(),
                 tolerance: settings.tolerance,
                 max_iterations: settings.max_iterations,
@@ -155,57 +157,20 @@ impl Job<'_> {
     }
 }
 
-struct Sweep<'a> {
-    world: &'a Comm,
-    placement: &'a Placement,
-    /// This rank's slab, unless it is idle.
-    problem: Option<Problem<'a>>,
-    requests: &'a Requests,
-}
-
-impl Sweep<'_> {
-    /// In each round, every group solves one frequency. Neighbouring frequencies take about equally
-    /// long, and rank 0 writes each round before the next, so a failure loses nothing before it.
-    fn solve_all(
-        &mut self,
-        stops: &[Stop],
-        (records, solved): (&mut Option<Records>, &mut Vec<Results>),
-        stopwatch: &mut Stopwatch,
-        observer: &mut dyn Observer,
-    ) -> Result<()> {
-        let groups = self.placement.groups;
-        let group = self.placement.of(self.world.rank()).map(|(group, _)| group);
-        for (round, batch) in stops.chunks(groups).enumerate() {
-            let own = self.problem.as_mut().zip(group.and_then(|group| batch.get(group))).map(
-                |(problem, &(hz, has_fields))| {
-                    let (solved, total) = (round * groups, stops.len());
-                    let progress = &mut |number, residual| {
-                        observer.iteration(Iteration { solved, total, hz, number, residual })
-                    };
-                    problem
-                        .solve(hz, progress)
-                        .map(|solution| solution.results(has_fields.then_some(self.requests)))
-                },
-            );
-            let outcomes = self.collect(own, batch.len());
-            let kept = stopwatch
-                .io(|| outcomes.into_iter().try_for_each(|outcome| keep(outcome, records, solved)));
-            self.world.agree(kept)?;
+/// Says why BiCGSTAB was used, the first time that it is.
+fn tell_of_fallback(outcome: &Outcome, earlier: &[Results], observer: &mut dyn Observer) {
+    let (hz, convergence) = match outcome {
+        Ok(Results { hz, convergence, .. }) | Err(NotConverged { hz, convergence }) => {
+            (hz, convergence)
         }
-        Ok(())
-    }
-
-    /// Gives rank 0 the outcomes of the first `groups`, and the other ranks none.
-    fn collect(&self, own: Option<Outcome>, groups: usize) -> Vec<Outcome> {
-        let world = self.world;
-        if !world.is_root() {
-            if let (Some(outcome), Some((_, 0))) = (own, self.placement.of(world.rank())) {
-                post::send(world, &outcome, 0);
-            }
-            return Vec::new();
-        }
-        let receive = |group| post::receive(world, self.placement.leader(group));
-        own.into_iter().chain((1..groups).map(receive)).collect()
+    };
+    if let Method::Fallback { reason } = &convergence.method
+        && !earlier
+            .iter()
+            .any(|results| matches!(results.convergence.method, Method::Fallback { .. }))
+    {
+        let text = format!("at {hz:e} Hz BiCGSTAB was used in place of the fast solver: {reason}");
+        observer.remark(Remark::Warning(text));
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use ringfield_formats::em::{ANTENNA_FIGURES, antenna_figures, decibels, named_cross_sections};
+use ringfield_maxwell::Method;
 use ringfield_maxwell::results::{Port, Results};
 use serde::Serialize;
 
@@ -43,6 +44,10 @@ pub struct RunSettings {
     pub model: String,
     /// The method for the linear system.
     pub solver: String,
+    /// Whether projection was turned off.
+    pub full: bool,
+    /// The bytes that the fast solver could use on a rank, beyond the grid.
+    pub memory: f64,
     /// `stencil` or `matrix`.
     pub operator: String,
     /// The tolerance, if it was given.
@@ -60,9 +65,14 @@ pub struct RunSettings {
 pub struct FrequencySummary {
     /// The frequency.
     pub hz: f64,
+    /// `fast`, `bicgstab` or `projection`.
+    pub method: &'static str,
+    /// For a projection, its residual over the feeds' currents: about the field's relative error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_estimate: Option<f64>,
     /// The iterations taken.
     pub iterations: usize,
-    /// The true relative residual.
+    /// The true relative residual, or for a projection an estimate of it.
     pub residual: f64,
     /// The residual that was asked for.
     pub tolerance: f64,
@@ -94,8 +104,15 @@ impl From<&Results> for FrequencySummary {
         let sections = named_cross_sections(cross_sections.as_ref())
             .into_iter()
             .filter_map(|(name, value)| Some((name, value?)));
+        let (method, error_estimate) = match convergence.method {
+            Method::Fast => ("fast", None),
+            Method::Bicgstab | Method::Fallback { .. } => ("bicgstab", None),
+            Method::Projection { error_estimate } => ("projection", Some(error_estimate)),
+        };
         FrequencySummary {
             hz: *hz,
+            method,
+            error_estimate,
             iterations: convergence.iterations(),
             residual: convergence.residual(),
             tolerance: convergence.tolerance,

@@ -45,7 +45,12 @@ pub(super) fn measure(comm: &Comm, simd: Simd) -> Result<Kernels> {
             passes.push(time_gravity(comm, *settings, *sizes)?);
         }
         if let Some(operator) = operator {
-            let settings = maxwell::Settings { operator, simd, ..maxwell::Settings::default() };
+            let settings = maxwell::Settings {
+                solver: maxwell::Solver::Bicgstab,
+                operator,
+                simd,
+                ..maxwell::Settings::default()
+            };
             kernels.maxwell.insert(em::kernel_name(&settings), time_maxwell(comm, settings)?);
         }
     }

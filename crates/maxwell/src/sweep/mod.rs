@@ -1,0 +1,239 @@
+//! Sweeps. A model with feeds is projected on its solutions at a few frequencies, each picked where
+//! the projection so far is worst. Any other solve starts from the ones before it.
+
+mod basis;
+mod combination;
+mod factors;
+mod interpolation;
+mod node;
+mod projector;
+mod reduced;
+mod sketch;
+mod trail;
+
+use ringfield_compute::{Team, even_part};
+
+pub(crate) use self::combination::Combination;
+pub(crate) use self::trail::Trail;
+
+use self::basis::Basis;
+use self::factors::{AxisFactors, Factors};
+use self::interpolation::Interpolation;
+use self::projector::Projector;
+use self::reduced::{Reduced, Sizes};
+use self::trail::Sources;
+use crate::excitation::Excitation;
+use crate::fast::Goal;
+use crate::operator::Operator;
+use crate::scene::Scene;
+use crate::settings::LEAST_DEFAULT_TOLERANCE;
+use crate::solver::Solvers;
+use crate::{Complex, Convergence, Method, NotConverged, wavenumber};
+
+/// The residual that every frequency must be within, as a share of the feeds' currents. Against b it
+/// would mislead, since a forced gap's b dwarfs its current.
+const TOLERANCE: f64 = 1e-3;
+/// A solve must be this much better than the sweep. At 10, a microstrip's S was off by 0.005.
+const MARGIN: f64 = 100.0;
+const FEWEST_FREQUENCIES: usize = 3;
+/// The greatest ratio of frequencies, and the most vectors, in one projection.
+const WIDEST: f64 = 25.0;
+pub(crate) const MOST_VECTORS: usize = 120;
+/// The nodes span at least this relative width, so that they can be told apart.
+const NARROWEST: f64 = 0.05;
+/// Frequencies whose reduced systems are measured together.
+const BATCH: usize = 32;
+
+type Progress<'a> = &'a mut (dyn FnMut(f64, usize, f64) + Send);
+
+pub(crate) struct Projection {
+    frequencies: Vec<f64>,
+    interpolation: Interpolation,
+    frame: AxisFactors,
+    basis: Basis,
+    reduced: Reduced,
+    sizes: Vec<Sizes>,
+    /// The relative residual that was asked for, in place of the default measure.
+    asked: Option<f64>,
+    /// Each frequency that was solved in full, with its field's weights.
+    solved: Vec<(usize, Convergence, Vec<Complex>)>,
+}
+
+impl Projection {
+    /// Covers as many of `frequencies`, from the first, as one basis can. Collective.
+    pub(crate) fn new(
+        team: &Team,
+        scene: &Scene,
+        solvers: &mut Solvers,
+        frequencies: &[f64],
+        progress: Progress,
+    ) -> Result<Option<Projection>, NotConverged> {
+        let most = ((solvers.settings.memory_a_part() / Basis::bytes_a_vector(&scene.slab))
+            as usize)
+            .min(MOST_VECTORS);
+        let mut count = frequencies.partition_point(|&hz| hz <= WIDEST * frequencies[0]);
+        while count >= FEWEST_FREQUENCIES
+            && most >= FEWEST_FREQUENCIES
+            && !scene.model.feeds().is_empty()
+        {
+            match Projection::over(team, scene, solvers, &frequencies[..count], most, progress)? {
+                Some(projection) => return Ok(Some(projection)),
+                None => count /= 2,
+            }
+        }
+        Ok(None)
+    }
+
+    /// `None` if `most` vectors are not enough.
+    fn over(
+        team: &Team,
+        scene: &Scene,
+        solvers: &mut Solvers,
+        frequencies: &[f64],
+        most: usize,
+        progress: Progress,
+    ) -> Result<Option<Projection>, NotConverged> {
+        let [low, high] = [frequencies[0], frequencies[frequencies.len() - 1]].map(wavenumber);
+        let interpolation = Interpolation::new(scene.model, low, high.max(low * (1.0 + NARROWEST)));
+        let frame = Operator::new(scene, (low * high).sqrt());
+        let operators: Vec<_> = interpolation
+            .nodes
+            .iter()
+            .map(|&k| Operator::in_frame(scene, k, Some(&frame)))
+            .collect();
+        let (mut projector, reduced) =
+            Projector::new(team, scene, &frame, &operators, solvers.settings.simd);
+        let mut sweep = Projection {
+            frequencies: frequencies.into(),
+            interpolation,
+            frame: frame.axes.each_ref().map(|axis| axis.roots.clone()),
+            basis: Basis::new(&scene.slab, most.min(frequencies.len())),
+            reduced,
+            sizes: Vec::new(),
+            asked: solvers.settings.asked_tolerance(),
+            solved: Vec::new(),
+        };
+        let (mut next, mut sources) = (Some(frequencies.len() / 2), Sources::default());
+        while let Some(number) = next {
+            if sweep.solved.len() == most {
+                return Ok(None);
+            }
+            let hz = frequencies[number];
+            let tolerance = solvers.settings.tolerance_at(&scene.grid, hz);
+            let tolerance =
+                tolerance.min((sweep.allowed(number) / MARGIN).max(LEAST_DEFAULT_TOLERANCE));
+            let guess =
+                sources.guess(&sweep.weights(hz)).filter(|_| crate::fast::tune("GUESS", 1.0) > 0.0);
+            let guess = guess.as_ref().map(|guess| (sources.generation, &guess[..]));
+            let goal = Goal {
+                tolerance,
+                guess,
+                progress: &mut |number, residual| progress(hz, number, residual),
+            };
+            let convergence = solvers.solve(team, scene, hz, goal)?;
+            let weights = sweep.absorb(team, scene, solvers, hz);
+            if sweep.reduced.size() < sweep.basis.count {
+                sweep.reduced.grow(projector.project(&sweep.basis));
+                sources.add(&solvers.fast, &weights);
+            }
+            sweep.solved.push((number, convergence, weights));
+            sweep.measure(team, scene);
+            next = sweep.worst();
+        }
+        Ok(Some(sweep))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.frequencies.len()
+    }
+
+    /// Adds the field that has just been solved for to the basis, and gives its weights.
+    fn absorb(
+        &mut self,
+        team: &Team,
+        scene: &Scene,
+        solvers: &mut Solvers,
+        hz: f64,
+    ) -> Vec<Complex> {
+        let (operator, slab, x) =
+            (Operator::new(scene, wavenumber(hz)), &scene.slab, &mut solvers.fields.x);
+        let excitation = Excitation::new(scene.model, &operator);
+        for &(component, slot, _) in excitation
+            .feeds
+            .iter()
+            .filter(|feed| excitation.feeds_are_forced && slab.owns(feed.1[0]))
+        {
+            operator.change(x, component, slot, |_| Complex::ZERO);
+        }
+        let rescaling = Factors::new(&operator, |axis, centred, slot| {
+            self.frame[axis][centred][slot] / operator.axes[axis].roots[centred][slot]
+        });
+        team.for_each_run(slab.planes.clone().zip(x.planes_mut()), |(plane, x)| {
+            rescaling.apply(plane, x)
+        });
+        self.basis.extend(team, slab, &mut solvers.fields)
+    }
+
+    /// Ranks and threads share the frequencies out. Collective.
+    fn measure(&mut self, team: &Team, scene: &Scene) {
+        let comm = &scene.slab.comm;
+        let own = even_part(&(0..self.len()), comm.rank(), comm.size());
+        let wavenumbers: Vec<f64> =
+            self.frequencies[own.clone()].iter().copied().map(wavenumber).collect();
+        self.sizes = vec![Sizes::default(); self.len()];
+        team.for_each_run(
+            wavenumbers.chunks(BATCH).zip(self.sizes[own].chunks_mut(BATCH)),
+            |(wavenumbers, sizes)| {
+                self.reduced.measure(&self.interpolation, wavenumbers, sizes);
+            },
+        );
+        scene.slab.share(&mut self.sizes);
+    }
+
+    /// The residual over b that a frequency must be within.
+    fn allowed(&self, number: usize) -> f64 {
+        let current_over_side =
+            self.sizes.get(number).map_or(0.01, |[_, side, current]| (current / side).min(1.0));
+        self.asked.unwrap_or(crate::fast::tune("TAU", TOLERANCE) * current_over_side)
+    }
+
+    /// The frequency that is furthest from what it must be within, if any is beyond that.
+    fn worst(&self) -> Option<usize> {
+        let excess = |number: usize| match self.sizes[number] {
+            [0.0, ..] => 0.0,
+            [residual, side, _] => Some(residual / (side * self.allowed(number)))
+                .filter(|excess| !excess.is_nan())
+                .unwrap_or(f64::INFINITY),
+        };
+        let open =
+            (0..self.len()).filter(|&number| self.solved.iter().all(|solved| solved.0 != number));
+        open.filter(|&number| excess(number) > 1.0).max_by(|&a, &b| excess(a).total_cmp(&excess(b)))
+    }
+
+    fn weights(&self, hz: f64) -> Vec<Complex> {
+        self.reduced.solve(&self.interpolation.weights(wavenumber(hz)), wavenumber(hz))
+    }
+
+    /// The field at one of its frequencies, and how good it is.
+    pub(crate) fn at(&self, hz: f64) -> Option<(Convergence, Combination<'_>)> {
+        let number = self.frequencies.binary_search_by(|other| other.total_cmp(&hz)).ok()?;
+        let (convergence, weights) = match self.solved.iter().find(|solved| solved.0 == number) {
+            Some((_, convergence, weights)) => (convergence.clone(), weights.clone()),
+            None => {
+                let [residual, side, current] = self.sizes[number];
+                let over = |size: f64| if residual == 0.0 { 0.0 } else { residual / size };
+                let method = Method::Projection { error_estimate: over(current) };
+                (
+                    Convergence {
+                        history: vec![over(side)],
+                        restarts: 0,
+                        tolerance: self.allowed(number),
+                        method,
+                    },
+                    self.weights(hz),
+                )
+            }
+        };
+        Some((convergence, Combination { basis: &self.basis, weights, frame: &self.frame }))
+    }
+}
