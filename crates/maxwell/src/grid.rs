@@ -29,7 +29,7 @@ impl Field {
 pub(crate) type Slot = [isize; 3];
 
 /// The neighbour of `slot`, `by` slots along `axis`.
-#[inline]
+#[inline(always)]
 pub(crate) fn shifted(mut slot: Slot, axis: usize, by: isize) -> Slot {
     slot[axis] += by;
     slot
@@ -118,7 +118,7 @@ impl Axis {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn wrap(&self, slot: isize) -> usize {
         if (slot as usize) < self.slots {
             slot as usize

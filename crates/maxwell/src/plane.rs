@@ -54,7 +54,7 @@ impl PlaneLayout {
     }
 
     /// The row, among all components', and the place in it of the sample at slots `[y, z]`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn locate(&self, component: usize, slots: [usize; 2]) -> (usize, usize) {
         (component * self.rows + slots[2 - self.along], slots[self.along - 1])
     }
@@ -66,24 +66,24 @@ impl PlaneLayout {
     }
 
     /// Where a row's real parts start.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn row_start(&self, row: usize) -> usize {
         MARGIN + 2 * row * self.padded
     }
 
     /// Where a sample's real part is.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn offset(&self, component: usize, slots: [usize; 2]) -> usize {
         let (row, place) = self.locate(component, slots);
         self.row_start(row) + place
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, plane: &[f64], offset: usize) -> Complex {
         Complex::new(plane[offset], plane[offset + self.padded])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set(&self, plane: &mut [f64], offset: usize, value: Complex) {
         (plane[offset], plane[offset + self.padded]) = (value.re, value.im);
     }

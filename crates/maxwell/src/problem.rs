@@ -41,7 +41,7 @@ impl<'a> Problem<'a> {
                 comm.size()
             )));
         }
-        let scene = team.enter(|| Scene::new(comm, team, model, grid));
+        let scene = team.enter(|| Scene::new(comm, team, model, grid, settings.simd));
         let missing = || Error::input(format!("this processor has no {}", settings.simd));
         let ops =
             comm.agree(vectors::select(settings.simd, scene.slab.layout).ok_or_else(missing))?;

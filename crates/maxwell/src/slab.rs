@@ -154,7 +154,7 @@ impl Planes {
         &mut cast_slice_mut(&mut self.lines)[index * self.len..][..self.len]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn plane(&self, index: usize) -> &[f64] {
         &cast_slice(&self.lines)[index * self.len..][..self.len]
     }
@@ -230,7 +230,7 @@ impl<'a> Extended<'a> {
     }
 
     /// The slab's plane `index`, from −1 to one past the last.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn plane(&self, index: isize) -> &'a [f64] {
         let len = self.beside[0].len();
         match usize::try_from(index) {

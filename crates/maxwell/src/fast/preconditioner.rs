@@ -14,7 +14,7 @@ use crate::operator::Operator;
 use crate::slab::Planes;
 
 /// The loss, as a share of ε, in the medium that stands in for a resonator.
-const RESONATOR_LOSS: f64 = 0.1;
+const RESONATOR_LOSS: f64 = 0.01;
 
 /// All that does not change with the frequency, as long as its traits do not.
 pub(super) struct Structure {
@@ -30,11 +30,7 @@ pub(super) struct Structure {
 /// The stacks of the background and of any resonator.
 fn stacks(operator: &Operator, layers: &Layers, traits: &Traits) -> (Stack, Option<Stack>) {
     let inside = traits.resonator.map(usize::from).map(|id| {
-        let permittivity = operator.permittivities[id]
-            * Complex::new(
-                crate::fast::tune("RE", 1.0),
-                -crate::fast::tune("LOSS", RESONATOR_LOSS),
-            );
+        let permittivity = operator.permittivities[id] * Complex::new(1.0, -RESONATOR_LOSS);
         Stack::uniform(operator, layers.axes[2], permittivity, operator.reluctances[id])
     });
     (Stack::background(operator, layers), inside)

@@ -55,12 +55,12 @@ struct Scalar<F>(F);
 impl<F: Fn(usize, usize) -> Complex> Site for Scalar<F> {
     type Value = Complex;
 
-    #[inline]
+    #[inline(always)]
     fn difference(&self, axis: usize, component: usize) -> Complex {
         self.0(axis, component)
     }
 
-    #[inline]
+    #[inline(always)]
     fn subtract(&self, a: Complex, b: Complex) -> Complex {
         a - b
     }
@@ -101,25 +101,25 @@ impl<'a> Operator<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn wrap(&self, slot: Slot, axis: usize) -> usize {
         self.grid.axes[axis].wrap(slot[axis])
     }
 
     /// The slab's plane, counted from its first, and the y and z slots.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn local(&self, slot: Slot) -> (isize, [usize; 2]) {
         (slot[0] - self.slab.planes.start as isize, [self.wrap(slot, 1), self.wrap(slot, 2)])
     }
 
-    #[inline]
+    #[inline(always)]
     fn id(&self, field: Field, component: usize, slot: Slot) -> usize {
         let (plane, slots) = self.local(slot);
         self.medium.id(field, plane, component, slots) as usize
     }
 
     /// ε on an edge.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn permittivity(&self, component: usize, slot: Slot) -> Complex {
         self.permittivities[self.id(Field::Electric, component, slot)]
     }
@@ -130,14 +130,14 @@ impl<'a> Operator<'a> {
     }
 
     /// A field's unknown on an edge of the slab, or of a plane beside it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn value(&self, field: Extended, component: usize, slot: Slot) -> Complex {
         let ((plane, slots), layout) = (self.local(slot), self.slab.layout);
         layout.get(field.plane(plane), layout.offset(component, slots))
     }
 
     /// Changes a field's unknown on an edge of the slab.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn change(
         &self,
         field: &mut Planes,
@@ -151,7 +151,7 @@ impl<'a> Operator<'a> {
     }
 
     /// 1/μ on a face.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn reluctance(&self, normal: usize, slot: Slot) -> Complex {
         if self.is_magnetic {
             self.reluctances[self.id(Field::Magnetic, normal, slot)]
@@ -166,7 +166,7 @@ impl<'a> Operator<'a> {
     }
 
     /// The factor from a field to its scaled value.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn root_volume(&self, field: Field, component: usize, slot: Slot) -> Complex {
         let root = |a: usize| {
             self.axes[a].roots[usize::from(field.is_centred(component, a))][self.wrap(slot, a)]
@@ -181,22 +181,25 @@ impl<'a> Operator<'a> {
     }
 
     /// μ⁻¹ curl E on a face, which is −jk η₀ H, from the unknowns on its edges.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn flux(
         &self,
         normal: usize,
         slot: Slot,
         edge: impl Fn(usize, Slot) -> Complex,
     ) -> Complex {
-        let difference = |axis: usize, component| {
-            let [here, ahead] = self.axes[axis].forward[self.wrap(slot, axis)];
-            edge(component, slot) * here + edge(component, shifted(slot, axis, 1)) * ahead
-        };
-        Scalar(difference).curl(normal) * self.reluctance(normal, slot)
+        let site = Scalar(
+            #[inline(always)]
+            |axis: usize, component| {
+                let [here, ahead] = self.axes[axis].forward[self.wrap(slot, axis)];
+                edge(component, slot) * here + edge(component, shifted(slot, axis, 1)) * ahead
+            },
+        );
+        site.curl(normal) * self.reluctance(normal, slot)
     }
 
     /// The curl on an edge of values on the faces round it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn circulation(
         &self,
         component: usize,
@@ -214,7 +217,7 @@ impl<'a> Operator<'a> {
     }
 
     /// The axes assume one material at a Mur face. This puts that right for an edge in another.
-    #[inline]
+    #[inline(always)]
     fn mur_correction(&self, axis: usize, component: usize, slot: Slot) -> Option<Complex> {
         let (line, at) = (&self.grid.axes[axis], slot[axis] as usize);
         if line.boundary != Boundary::Mur || at != 0 && at != line.cells {
@@ -229,7 +232,7 @@ impl<'a> Operator<'a> {
     }
 
     /// Whether an edge lies in a Mur face, and not in the material that the face assumes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_odd_in_mur_face(&self, component: usize, slot: Slot) -> bool {
         across(component)
             .into_iter()
@@ -262,7 +265,7 @@ impl<'a> Operator<'a> {
     }
 
     /// Calls `visit` with each sample of a plane whose id is `wanted`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn for_each_sample(
         &self,
         field: Field,

@@ -6,10 +6,12 @@
 
 use std::f64::consts::PI;
 
-use ringfield_compute::Team;
+use ringfield_compute::{Simd, Team, even_part};
 use serde::{Deserialize, Serialize};
 
 use super::Solution;
+use super::directions::Sums;
+use super::nodes::Nodes;
 use crate::grid::{Axis, Field};
 use crate::model::Direction;
 use crate::slab::Slab;
@@ -47,6 +49,8 @@ impl FarField {
     }
 }
 
+/// The fewest directions that are worth a thread.
+const LEAST_SHARE: usize = 24;
 /// Each cell has a share in each point, so a very long axis keeps its own centres.
 const MAX_POINTS: usize = 512;
 
@@ -92,28 +96,34 @@ impl Points {
             terms.map(|term| half * term / sum).enumerate().collect()
         };
         let cells_at = |node: usize| node.saturating_sub(1)..(node + 1).min(axis.centres.len());
-        let weights =
-            (0..axis.nodes.len()).map(|node| cells_at(node).flat_map(shares).collect()).collect();
+        let shares: Vec<_> = (0..axis.centres.len()).map(shares).collect();
+        let of_node = |node: usize| {
+            let mut terms = shares[cells_at(node)].concat();
+            terms.sort_by_key(|term| term.0);
+            terms
+                .chunk_by(|a, b| a.0 == b.0)
+                .map(|terms| (terms[0].0, terms.iter().map(|term| term.1).sum()))
+                .collect()
+        };
+        let weights = (0..axis.nodes.len()).map(of_node).collect();
         Points { coordinates, weights }
     }
 }
 
 /// The electric and the magnetic current, each along the two axes across a face's normal.
-type Currents = [Complex; 4];
+pub(super) type Currents = [Complex; 4];
 
-struct Face {
-    normal: usize,
-    coordinate: f64,
+pub(super) struct Face {
+    pub(super) normal: usize,
+    pub(super) coordinate: f64,
     /// The other two axes, the lower first.
-    axes: [usize; 2],
+    pub(super) axes: [usize; 2],
     /// At the points of those axes. The second changes fastest.
-    currents: Vec<Currents>,
+    pub(super) currents: Vec<Currents>,
 }
 
-fn add_scaled<F: Copy>(sums: &mut Currents, currents: &Currents, factor: F)
-where
-    Complex: std::ops::Mul<F, Output = Complex>,
-{
+#[inline]
+fn add_scaled(sums: &mut Currents, currents: &Currents, factor: f64) {
     sums.iter_mut().zip(currents).for_each(|(sum, &current)| *sum += current * factor);
 }
 
@@ -122,6 +132,7 @@ where
 pub struct Radiator<'a> {
     team: &'a Team,
     slab: &'a Slab,
+    simd: Simd,
     k: f64,
     points: [Points; 3],
     faces: Vec<Face>,
@@ -134,28 +145,37 @@ impl Solution<'_> {
         let (axes, k) = (&self.scene.grid.axes, self.operator.k);
         let points = axes.each_ref().map(|axis| Points::new(axis, k));
         let open = self.scene.grid.open_faces();
-        let faces = open.map(|(normal, node)| self.face(&points, normal, node)).collect();
-        Radiator { team: self.team, slab: &self.scene.slab, k, points, faces }
+        let nodes = [Field::Electric, Field::Magnetic].map(|field| self.nodes(field));
+        let faces = open.map(|(normal, node)| self.face(&points, &nodes, normal, node)).collect();
+        Radiator {
+            team: self.team,
+            slab: &self.scene.slab,
+            simd: self.scene.simd,
+            k,
+            points,
+            faces,
+        }
     }
 
     /// Each line of a current is reduced by the rank that has it, and all ranks add up the lines in order.
-    fn face(&self, points: &[Points; 3], normal: usize, at: usize) -> Face {
+    fn face(&self, points: &[Points; 3], nodes: &[Nodes; 2], normal: usize, at: usize) -> Face {
         let sign = if at == 0 { -1.0 } else { 1.0 };
         let [u, v] = across(normal);
         let axes = [u.min(v), u.max(v)];
         let [outer, inner] = axes.map(|axis| &points[axis]);
         let width = inner.coordinates.len();
         let mut lines = vec![Currents::default(); outer.weights.len() * width];
-        self.team.for_each(lines.chunks_exact_mut(width).enumerate(), |(first, line)| {
+        self.team.for_each_run(lines.chunks_exact_mut(width).enumerate(), |(first, line)| {
             let mut node = [at; 3];
             node[axes[0]] = first;
-            for (second, weights) in inner.weights.iter().enumerate() {
-                node[axes[1]] = second;
-                let [e, h] = [Field::Electric, Field::Magnetic]
-                    .map(|f| [u, v].map(|c| sign * self.at_node(f, c, node, false)));
-                let currents = [-h[1], h[0], e[1], -e[0]];
+            node[axes[1]] = 0;
+            let [e, h] = nodes.each_ref().map(|nodes| {
+                [u, v].map(|c| nodes.line(c, node, axes[1], inner.weights.len(), false))
+            });
+            for (n, weights) in inner.weights.iter().enumerate() {
+                let currents = [-h[1][n], h[0][n], e[1][n], -e[0][n]];
                 for &(point, weight) in weights.iter().filter(|_| currents != Currents::default()) {
-                    add_scaled(&mut line[point], &currents, weight);
+                    add_scaled(&mut line[point], &currents, sign * weight);
                 }
             }
         });
@@ -177,41 +197,19 @@ impl Radiator<'_> {
     /// The far field in each direction, with its phase measured from the origin. Collective.
     pub fn pattern(&self, directions: &[Direction]) -> Vec<FarField> {
         let (comm, mut fields) = (&self.slab.comm, vec![[Complex::ZERO; 2]; directions.len()]);
-        let own = fields.iter_mut().zip(directions).skip(comm.rank()).step_by(comm.size());
-        self.team.for_each_run(own, |(field, direction)| *field = self.towards(direction));
+        let own = even_part(&(0..directions.len()), comm.rank(), comm.size());
+        let share = own.len().div_ceil(self.team.threads()).max(LEAST_SHARE);
+        let tasks = directions[own.clone()].chunks(share).zip(fields[own].chunks_mut(share));
+        let (k, faces, points) =
+            (self.k, &self.faces[..], self.points.each_ref().map(|points| &points.coordinates[..]));
+        self.team.for_each(tasks, |(directions, fields)| {
+            self.simd.dispatch(Sums { k, points, faces, directions, fields });
+        });
         self.slab.share(&mut fields);
-        fields.into_iter().map(|[theta, phi]| FarField { theta, phi }).collect()
-    }
-
-    fn towards(&self, direction: &Direction) -> [Complex; 2] {
-        let [radial, theta, phi] = direction.unit_vectors();
-        let phase = |axis: usize, coordinate: f64| Complex::cis(self.k * radial[axis] * coordinate);
-        let phases = [0, 1, 2]
-            .map(|a| self.points[a].coordinates.iter().map(|&x| phase(a, x)).collect::<Vec<_>>());
-        let (mut electric, mut magnetic) = ([Complex::ZERO; 3], [Complex::ZERO; 3]);
-        for face in &self.faces {
-            let ([outer, inner], mut total) =
-                (face.axes.map(|axis| &phases[axis]), Currents::default());
-            for (line, &outer_phase) in face.currents.chunks_exact(inner.len()).zip(outer) {
-                let mut sums = Currents::default();
-                line.iter()
-                    .zip(inner)
-                    .for_each(|(currents, &phase)| add_scaled(&mut sums, currents, phase));
-                add_scaled(&mut total, &sums, outer_phase);
-            }
-            for (side, axis) in across(face.normal).into_iter().enumerate() {
-                electric[axis] += total[side] * phase(face.normal, face.coordinate);
-                magnetic[axis] += total[2 + side] * phase(face.normal, face.coordinate);
-            }
-        }
-        let along = |vector: [Complex; 3], unit: [f64; 3]| {
-            (0..3).map(|a| vector[a] * unit[a]).sum::<Complex>()
-        };
-        let factor = self.k / (4.0 * PI).sqrt();
-        [
-            along(electric, theta) + along(magnetic, phi),
-            along(electric, phi) - along(magnetic, theta),
-        ]
-        .map(|f| f * factor)
+        let factor = k / (4.0 * PI).sqrt();
+        fields
+            .into_iter()
+            .map(|[theta, phi]| FarField { theta: theta * factor, phi: phi * factor })
+            .collect()
     }
 }

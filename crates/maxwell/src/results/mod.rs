@@ -1,6 +1,7 @@
 //! What can be read from a solved field. Every rank gets the same circuit and far-field results.
 
 mod circuit;
+mod directions;
 mod far_field;
 mod near_field;
 mod nodes;
@@ -46,7 +47,7 @@ pub(crate) enum Unknowns<'a> {
 
 impl Solution<'_> {
     /// The unknown on an edge of this slab, or of a plane beside it.
-    #[inline]
+    #[inline(always)]
     fn unknown(&self, component: usize, slot: Slot) -> Complex {
         match &self.field {
             Unknowns::Stored(field) => self.operator.value(*field, component, slot),
@@ -57,8 +58,13 @@ impl Solution<'_> {
     }
 
     /// The scaled μ⁻¹ curl E on a face.
-    #[inline]
+    #[inline(always)]
     fn flux(&self, normal: usize, slot: Slot) -> Complex {
-        self.operator.flux(normal, slot, |component, edge| self.unknown(component, edge))
+        self.operator.flux(
+            normal,
+            slot,
+            #[inline(always)]
+            |component, edge| self.unknown(component, edge),
+        )
     }
 }

@@ -31,19 +31,31 @@ impl Solution<'_> {
             None => 0..axes[axis].nodes.len(),
         });
         let [nx, ny, nz] = window.each_ref().map(Range::len);
-        let value = |number: usize| {
-            let offsets = [number % nx, number / nx % ny, number / (nx * ny)];
-            let node = [0, 1, 2].map(|axis| window[axis].start + offsets[axis]);
-
-            let unit = if field == Field::Magnetic { ETA_0 } else { 1.0 };
-            [0, 1, 2].map(|component| self.at_node(field, component, node, with_incident) / unit)
-        };
-        let mut values = Vec::new();
-        for start in (0..nx * ny * nz).step_by(BATCH) {
-            let mut batch: Vec<_> = (start..(start + BATCH).min(nx * ny * nz)).map(value).collect();
+        // Lines run along the longer of Y and Z.
+        let (nodes, unit) = (self.nodes(field), if field == Field::Magnetic { ETA_0 } else { 1.0 });
+        let (axis, length, strides) =
+            if ny > nz { (1, ny, [nx, nx * ny]) } else { (2, nz, [nx * ny, nx]) };
+        let mut values = vec![[Complex::ZERO; 3]; if comm.is_root() { nx * ny * nz } else { 0 }];
+        let (lines, most) = (nx * ny * nz / length, BATCH.div_ceil(length));
+        for start in (0..lines).step_by(most) {
+            let mut batch = vec![[Complex::ZERO; 3]; most.min(lines - start) * length];
+            self.team.for_each_run(batch.chunks_mut(length).zip(start..), |(values, line)| {
+                let mut first = window.each_ref().map(|range| range.start);
+                (first[0], first[3 - axis]) = (first[0] + line % nx, first[3 - axis] + line / nx);
+                for component in 0..3 {
+                    let line = nodes.line(component, first, axis, length, with_incident);
+                    values
+                        .iter_mut()
+                        .zip(line)
+                        .for_each(|(place, value)| place[component] = value / unit);
+                }
+            });
             // Each value comes from one rank, and is added to the others' zeros as an integer.
             comm.reduce::<u64>(bytemuck::cast_slice_mut(&mut batch), Operation::Sum, 0);
-            values.extend(batch.into_iter().filter(|_| comm.is_root()));
+            for (number, value) in (start * length..).zip(batch).filter(|_| comm.is_root()) {
+                let (line, step) = (number / length, number % length);
+                values[line % nx + line / nx * strides[1] + step * strides[0]] = value;
+            }
         }
         NearField {
             coordinates: [0, 1, 2].map(|axis| axes[axis].nodes[window[axis].clone()].into()),

@@ -23,6 +23,7 @@ impl Combination<'_> {
     }
 
     /// One unknown of the slab or of a plane beside it, as `operator` scales it.
+    #[inline(never)]
     pub(crate) fn unknown(
         &self,
         operator: &Operator,

@@ -21,7 +21,7 @@ use self::factors::{AxisFactors, Factors};
 use self::interpolation::Interpolation;
 use self::projector::Projector;
 use self::reduced::{Reduced, Sizes};
-use self::trail::Sources;
+
 use crate::excitation::Excitation;
 use crate::fast::Goal;
 use crate::operator::Operator;
@@ -113,7 +113,7 @@ impl Projection {
             asked: solvers.settings.asked_tolerance(),
             solved: Vec::new(),
         };
-        let (mut next, mut sources) = (Some(frequencies.len() / 2), Sources::default());
+        let mut next = Some(frequencies.len() / 2);
         while let Some(number) = next {
             if sweep.solved.len() == most {
                 return Ok(None);
@@ -122,19 +122,15 @@ impl Projection {
             let tolerance = solvers.settings.tolerance_at(&scene.grid, hz);
             let tolerance =
                 tolerance.min((sweep.allowed(number) / MARGIN).max(LEAST_DEFAULT_TOLERANCE));
-            let guess =
-                sources.guess(&sweep.weights(hz)).filter(|_| crate::fast::tune("GUESS", 1.0) > 0.0);
-            let guess = guess.as_ref().map(|guess| (sources.generation, &guess[..]));
             let goal = Goal {
                 tolerance,
-                guess,
+                guess: None,
                 progress: &mut |number, residual| progress(hz, number, residual),
             };
             let convergence = solvers.solve(team, scene, hz, goal)?;
             let weights = sweep.absorb(team, scene, solvers, hz);
             if sweep.reduced.size() < sweep.basis.count {
                 sweep.reduced.grow(projector.project(&sweep.basis));
-                sources.add(&solvers.fast, &weights);
             }
             sweep.solved.push((number, convergence, weights));
             sweep.measure(team, scene);

@@ -41,11 +41,16 @@ struct Terms {
 /// Runs plain loops with the widest instructions, for the compiler to vectorise.
 struct Widely<F>(F);
 
-impl<F: FnOnce()> Routine for Widely<F> {
+impl<F: FnMut()> Routine for Widely<F> {
     type Output = ();
 
-    fn run<S: InstructionSet>(self, set: S) {
-        Doubles(set).vectorize(self.0)
+    fn run<S: InstructionSet>(mut self, set: S) {
+        Doubles(set).vectorize(
+            #[inline(always)]
+            move || {
+                self.0();
+            },
+        )
     }
 }
 

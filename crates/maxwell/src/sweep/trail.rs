@@ -37,35 +37,3 @@ impl Trail {
         Some((self.generation, guess))
     }
 }
-
-/// For each vector of a sweep's basis, the same combination of the solves' sources.
-#[derive(Default)]
-pub(super) struct Sources {
-    pub(super) generation: usize,
-    sources: Vec<Vec<Complex>>,
-}
-
-impl Sources {
-    /// The last solve's field has `weights` on the basis, whose last vector it has just added.
-    pub(super) fn add(&mut self, fast: &Fast, weights: &[Complex]) {
-        if self.sources.is_empty() {
-            self.generation = fast.generation;
-        }
-        let Some((last, old)) = weights.split_last().filter(|_| fast.generation == self.generation)
-        else {
-            return;
-        };
-        let known = self.guess(old).unwrap_or_else(|| vec![Complex::ZERO; fast.source.len()]);
-        self.sources
-            .push(fast.source.iter().zip(known).map(|(own, known)| (own - known) / last).collect());
-    }
-
-    /// The source of a field with `weights` on the basis, roughly.
-    pub(super) fn guess(&self, weights: &[Complex]) -> Option<Vec<Complex>> {
-        let mut guess = vec![Complex::ZERO; self.sources.first()?.len()];
-        for (source, weight) in self.sources.iter().zip(weights) {
-            guess.iter_mut().zip(source).for_each(|(sum, value)| *sum += weight * value);
-        }
-        Some(guess)
-    }
-}
