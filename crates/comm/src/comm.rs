@@ -91,6 +91,11 @@ impl Comm {
         Comm::new(self.meter.time(|| self.transport.split_by_node()), self.meter.clone())
     }
 
+    /// For each rank, the lowest rank on its node. Collective.
+    pub fn node_leaders(&self) -> Vec<usize> {
+        self.all_gather_value(self.split_by_node().broadcast_value(self.rank, 0))
+    }
+
     /// This rank's share of `cores`, the ones that it may run on: a core that k ranks of the node
     /// may use counts as 1/k. Collective.
     ///

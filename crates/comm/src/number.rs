@@ -4,7 +4,8 @@ use bytemuck::Pod;
 
 use crate::algorithms::Operator;
 
-/// How a reduction combines the ranks' values.
+/// How a reduction combines the ranks' values. Which of a NaN and a number is the least or greatest,
+/// or which of 0 and −0, is left open, as it is in MPI.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
     /// The sum. Its rounding depends on the number of ranks: see [`ExactSum`](crate::ExactSum).

@@ -9,7 +9,7 @@ use crate::{Comm, Operation};
 
 /// The first heat also makes the connections.
 const HEATS: usize = 4;
-/// Enough to tell which is quicker for long messages, at a bounded cost.
+/// For each rank. A longer message is bound by the bandwidth in just the same way.
 const MOST_BYTES: usize = 1 << 18;
 
 /// An all-gather that is done again and again, by whichever algorithm is faster on these ranks.
@@ -28,7 +28,7 @@ impl FastestAllGather {
     /// Races the two on about `bytes` from all ranks together. Collective.
     pub fn new(comm: &Comm, bytes: usize) -> FastestAllGather {
         let uncounted = comm.uncounted();
-        let counts = vec![bytes.min(MOST_BYTES).div_ceil(comm.size()); comm.size()];
+        let counts = vec![bytes.div_ceil(comm.size()).min(MOST_BYTES); comm.size()];
         let (mut data, mut least) = (zeroed_vec::<u8>(counts.iter().sum()), [f64::INFINITY; 2]);
         let rivals = [Comm::all_gather_in_place, ring_all_gather];
         comm.meter.time(|| {

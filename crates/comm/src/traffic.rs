@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 ///
 /// A broadcast, all-gather, reduction or barrier counts as one message of the bytes that the rank
 /// contributes, since the library does not tell how it moves them. The
-/// [`algorithms`](crate::algorithms) count each of their messages.
+/// [`algorithms`](crate::algorithms) count the message of each step, as one however long it is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Traffic {
     /// Messages sent.

@@ -30,6 +30,8 @@ mod bicgstab;
 mod complex_lanes;
 mod convergence;
 mod dense;
+#[cfg(test)]
+mod direct;
 mod excitation;
 mod fast;
 mod fields;
@@ -52,11 +54,13 @@ mod vectors;
 mod workspace;
 
 pub use convergence::{Convergence, Method, NotConverged};
+pub use fast::sizes::FastSizes;
 pub use grid::Field;
 pub use operator::OperatorKind;
 pub use problem::Problem;
 pub use settings::{Settings, Solver};
 pub use survey::{Doubt, Survey};
+pub use sweep::projection_nodes;
 pub use validation::{Fault, MAX_CELLS_AN_AXIS, validate};
 
 /// A phasor.

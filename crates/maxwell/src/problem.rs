@@ -51,7 +51,7 @@ impl<'a> Problem<'a> {
 
     /// The relative residual that a solve at `hz` must reach.
     pub fn tolerance(&self, hz: f64) -> f64 {
-        self.solvers.settings.tolerance_at(&self.scene.grid, hz)
+        self.solvers.settings.tolerance_at(&self.scene, hz)
     }
 
     /// Solves at `hz` in full. `progress` gets the number and relative residual of each iteration.

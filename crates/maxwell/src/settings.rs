@@ -3,7 +3,7 @@
 use ringfield_compute::Simd;
 use strum::{Display, EnumString, VariantNames};
 
-use crate::grid::Grid;
+use crate::scene::Scene;
 use crate::{OperatorKind, wavenumber};
 
 const DEFAULT_TOLERANCE: f64 = 1e-6;
@@ -65,11 +65,13 @@ impl Settings {
     }
 
     /// The relative residual that a solve at `hz` must reach.
-    pub(crate) fn tolerance_at(&self, grid: &Grid, hz: f64) -> f64 {
+    pub(crate) fn tolerance_at(&self, scene: &Scene, hz: f64) -> f64 {
         // The error grows as the residual over (k h)², since a forced gap's right-hand side then
         // dwarfs its current.
-        let smallness = (10.0 * wavenumber(hz) * grid.extreme_widths()[0]).powi(2).min(1.0);
-        let default = (DEFAULT_TOLERANCE * smallness).max(LEAST_DEFAULT_TOLERANCE);
+        let smallness = (10.0 * wavenumber(hz) * scene.grid.extreme_widths()[0]).powi(2).min(1.0);
+        // S-parameters come from a second difference, and another digit costs the fast solver little.
+        let care = if scene.line.is_some() && self.solver == Solver::Fast { 0.1 } else { 1.0 };
+        let default = (DEFAULT_TOLERANCE * smallness * care).max(LEAST_DEFAULT_TOLERANCE);
         self.tolerance.unwrap_or(default.min(self.tolerance_at_most))
     }
 }

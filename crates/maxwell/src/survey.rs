@@ -1,7 +1,8 @@
-//! What can be said about a model without solving it, or painting its grid.
+//! What can be said about a model without solving it.
 
 use ringfield_comm::Plan;
 
+use crate::fast::sizes::{self, FastSizes};
 use crate::grid::{Edge, Field, Grid};
 use crate::model::{FIRST_MATERIAL, Model, Place, SLACK, VACUUM};
 use crate::operator::OperatorKind;
@@ -9,7 +10,7 @@ use crate::paint::{CONDUCTOR, Painter};
 use crate::plane::PlaneLayout;
 use crate::results::line_samples;
 use crate::slab::planes_of;
-use crate::{LIGHT_SPEED, across, workspace};
+use crate::{LIGHT_SPEED, Settings, across, workspace};
 
 /// Something in a model that may not be what its author meant.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,7 +48,8 @@ impl<'a> Survey<'a> {
         self.grid.axes[0].cells
     }
 
-    /// The bytes that slab `rank` of `slabs` needs, with `threads`.
+    /// The bytes that slab `rank` of `slabs` needs for BiCGSTAB, with `threads`. The fast solver
+    /// needs fewer for the grid, but may fall back on it.
     pub fn memory(&self, rank: usize, slabs: usize, threads: usize, operator: OperatorKind) -> f64 {
         let planes = planes_of(&self.grid.axes[0], rank, slabs).len();
         workspace::memory(&self.grid, PlaneLayout::new(&self.grid), planes, threads, operator)
@@ -61,6 +63,23 @@ impl<'a> Survey<'a> {
     /// What slab `rank` of `slabs` sends in an iteration of BiCGSTAB.
     pub fn messages(&self, rank: usize, slabs: usize) -> Plan {
         workspace::messages(&self.grid, rank, slabs)
+    }
+
+    /// The fast solver's work at `hz`, or why it does not apply. This paints the grid, or for a large
+    /// one a coarser copy.
+    pub fn fast_sizes(&self, hz: f64, settings: &Settings) -> Result<FastSizes, String> {
+        sizes::sizes(self.model, hz, settings.memory_a_part())
+    }
+
+    /// Whether the grid and `slabs` are few enough for [`rehearse`](Survey::rehearse).
+    pub fn can_rehearse(&self, slabs: usize) -> bool {
+        sizes::can_rehearse(&self.grid, slabs)
+    }
+
+    /// The messages and bytes that each of `slabs` sends in the fast solver's second iteration, from
+    /// really taking it. Each later one sends two more numbers.
+    pub fn rehearse(&self, hz: f64, slabs: usize) -> Option<Vec<[u64; 2]>> {
+        sizes::rehearse(self.model, hz, slabs)
     }
 
     /// The least and greatest width of any cell.

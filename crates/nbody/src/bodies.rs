@@ -47,6 +47,9 @@ pub struct Bodies {
 }
 
 impl Bodies {
+    /// In all columns together: the id, type, mass, position and velocity.
+    pub const BYTES_A_BODY: usize = size_of::<u64>() + size_of::<u8>() + size_of::<[f64; 7]>();
+
     /// The number of bodies.
     pub fn len(&self) -> usize {
         self.ids.len()

@@ -16,9 +16,8 @@ const DEFAULT_PARENT: &str = "runs";
 const SUMMARY: &str = "summary.json";
 
 /// The names of all files that a run writes, with `#` for each number.
-const RUN_FILES: [&str; 13] = [
+const RUN_FILES: [&str; 12] = [
     SUMMARY,
-    "machine.json",
     "diagnostics.csv",
     "final.hdf5",
     "snapshots/snapshot_#.hdf5",
@@ -74,6 +73,15 @@ fn unwritable(path: &Path, cause: io::Error) -> Error {
 impl Folder {
     /// Claims a folder for a run that reads `input`.
     pub(crate) fn claim(destination: &Destination, input: Option<&Path>) -> Result<Folder> {
+        Folder::claim_for(destination, &RUN_FILES, input)
+    }
+
+    /// The same for a job that writes `files`, which are all that it replaces.
+    pub(crate) fn claim_for(
+        destination: &Destination,
+        files: &[&str],
+        input: Option<&Path>,
+    ) -> Result<Folder> {
         let (path, overwrite) = match destination {
             Destination::Next { name } => (create_next(name)?, false),
             Destination::Given { path, overwrite } => (path.clone(), *overwrite),
@@ -87,7 +95,7 @@ impl Folder {
         if !overwrite && fs::read_dir(&path).map_err(unwritable)?.next().is_some() {
             return Err(occupied());
         }
-        let (marker, stale) = (path.join(MARKER), run_files(&path).map_err(unwritable)?);
+        let (marker, stale) = (path.join(MARKER), named_like(files, &path).map_err(unwritable)?);
         if let Some(foreign) = stale.first().filter(|_| !marker.exists()) {
             return Err(refuse(&format!(
                 "holds {}, which no run of Ringfield wrote there",
@@ -151,15 +159,15 @@ fn create_next(name: &str) -> Result<PathBuf> {
     }
 }
 
-/// The files in `folder` that have the names of a run's.
-fn run_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+/// The files in `folder` whose names match one of `patterns`.
+fn named_like(patterns: &[&str], folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for subfolder in [""].into_iter().chain(SUBFOLDERS).filter(|name| folder.join(name).is_dir()) {
         for entry in fs::read_dir(folder.join(subfolder))? {
             let entry = entry?;
             let name = format!("{subfolder}{}", entry.file_name().to_string_lossy());
             files.extend(
-                RUN_FILES.iter().any(|pattern| matches(pattern, &name)).then(|| entry.path()),
+                patterns.iter().any(|pattern| matches(pattern, &name)).then(|| entry.path()),
             );
         }
     }

@@ -37,7 +37,8 @@ impl PipelinedBroadcast {
         }
     }
 
-    fn segments(&self) -> usize {
+    /// k.
+    pub fn segments(&self) -> usize {
         self.length.div_ceil(self.segment).max(1)
     }
 }

@@ -81,8 +81,8 @@ impl Schedule for RingAllGather {
     }
 
     fn cost(&self, item_bytes: usize) -> Cost {
-        let longest = self.edges.windows(2).map(|edges| edges[1] - edges[0]).max().unwrap_or(0);
-        Cost::message((longest * item_bytes) as f64) * self.rounds() as f64
+        let chunk = (self.edges[self.ranks()] * item_bytes) as f64 / self.ranks() as f64;
+        Cost::message(chunk) * self.rounds() as f64
     }
 }
 

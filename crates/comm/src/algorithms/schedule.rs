@@ -20,7 +20,7 @@ pub trait Schedule {
     /// What `rank` does in `round`. The other end of each transfer is in the same round.
     fn step(&self, rank: usize, round: usize) -> Step;
 
-    /// The algorithm's formula, for items of `item_bytes`.
+    /// The algorithm's formula, for items of `item_bytes`. It takes all chunks to be equal.
     fn cost(&self, item_bytes: usize) -> Cost;
 }
 

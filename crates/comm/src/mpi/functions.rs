@@ -51,6 +51,7 @@ functions! {
     isend = "MPI_Isend"(In, Int, H, Int, Int, H, *mut H);
     irecv = "MPI_Irecv"(Out, Int, H, Int, Int, H, *mut H);
     sendrecv_replace = "MPI_Sendrecv_replace"(Out, Int, H, Int, Int, Int, Int, H, Status);
+    get_count = "MPI_Get_count"(Status, H, *mut Int);
     test = "MPI_Test"(*mut H, *mut Int, Status);
     wait = "MPI_Wait"(*mut H, Status);
 

@@ -1,6 +1,6 @@
 //! An MPI communicator as a transport.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -11,7 +11,9 @@ use super::gate::{self, Entered};
 use super::library::Binding;
 use crate::Tag;
 use crate::number::{NumberKind, Operation};
-use crate::transport::{Mode, Ticket, Transport, all_gather_by_broadcasts, start_and_wait};
+use crate::transport::{
+    COLLECTIVE_TAG, Mode, Ticket, Transport, all_gather_by_broadcasts, start_and_wait,
+};
 
 /// MPI counts in C `int`s, so longer messages go in pieces of this many bytes.
 const PIECE: usize = 1 << 30;
@@ -126,6 +128,23 @@ impl<H: Handle> Communicator<H> {
         length <= PIECE && !self.shares_cores.load(Relaxed)
     }
 
+    /// Calls `receive` with a status. MPI lets a short message pass, and in a collective that would be a
+    /// wrong result, from ranks that gave different lengths.
+    #[inline]
+    fn check_length(&self, expected: c_int, tag: Tag, receive: impl FnOnce(*mut c_void) -> c_int) {
+        let Binding { functions, constants, .. } = &*self.binding;
+        if tag != COLLECTIVE_TAG {
+            receive(constants.status_ignore());
+            return;
+        }
+        // No interface's status has more than 32 bytes.
+        let (mut status, mut count) = ([0_u64; 8], 0);
+        receive(status.as_mut_ptr().cast());
+        // SAFETY: the library has just filled the status in.
+        unsafe { (functions.get_count)(status.as_mut_ptr().cast(), constants.byte, &mut count) };
+        assert!(count == expected, "a message of {count} bytes met a receive of {expected}");
+    }
+
     fn is_finished(&self, request: &mut H) -> bool {
         let (mut flag, ignore) = (0, self.binding.constants.status_ignore());
         // SAFETY: the request is live, or the null request that MPI left in its place.
@@ -232,11 +251,11 @@ impl<H: Handle> Transport for Communicator<H> {
         }
         let Binding { functions, constants, .. } = &*self.binding;
         let (_entered, start, count) = (enter(), data.as_mut_ptr(), data.len() as c_int);
-        let (from, ignore) = (from as c_int, constants.status_ignore());
+        let from = from as c_int;
         // SAFETY: the call returns when it is done with `data`.
-        unsafe {
-            (functions.recv)(start, count, constants.byte, from, tag.into(), self.handle, ignore)
-        };
+        self.check_length(count, tag, |status| unsafe {
+            (functions.recv)(start, count, constants.byte, from, tag.into(), self.handle, status)
+        });
     }
 
     fn send_receive(&self, outgoing: &[u8], to: usize, incoming: &mut [u8], from: usize, tag: Tag) {
@@ -244,24 +263,28 @@ impl<H: Handle> Transport for Communicator<H> {
             return start_and_wait(self, Some((outgoing, to)), Some((incoming, from)), tag);
         }
         let Binding { functions, constants, .. } = &*self.binding;
-        let (_entered, byte, tag) = (enter(), constants.byte, c_int::from(tag));
+        let (_entered, byte, label) = (enter(), constants.byte, c_int::from(tag));
+        let [sent, expected, to, from] =
+            [outgoing.len(), incoming.len(), to, from].map(|n| n as c_int);
+        let (outgoing, incoming, call) =
+            (outgoing.as_ptr(), incoming.as_mut_ptr(), functions.sendrecv);
         // SAFETY: the call returns when it is done with both buffers.
-        unsafe {
-            (functions.sendrecv)(
-                outgoing.as_ptr(),
-                outgoing.len() as c_int,
+        self.check_length(expected, tag, |status| unsafe {
+            call(
+                outgoing,
+                sent,
                 byte,
-                to as c_int,
-                tag,
-                incoming.as_mut_ptr(),
-                incoming.len() as c_int,
+                to,
+                label,
+                incoming,
+                expected,
                 byte,
-                from as c_int,
-                tag,
+                from,
+                label,
                 self.handle,
-                constants.status_ignore(),
+                status,
             )
-        };
+        });
     }
 
     fn send_receive_in_place(&self, data: &mut [u8], to: usize, from: usize, tag: Tag) {

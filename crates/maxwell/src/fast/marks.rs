@@ -4,6 +4,7 @@
 //! great contrast. The *band* is the free edges that share a node with it. The *support* is the free
 //! rows in which a preconditioned residual can be other than 0.
 
+use std::f64::consts::PI;
 use std::ops::Range;
 
 use crate::background::{Background, Layers};
@@ -16,8 +17,8 @@ use crate::{Complex, across};
 const METAL_CONTRAST: f64 = 100.0;
 /// Where |k² ε| h² is above this, an edge of a solid conductor hardly feels the others in it.
 const OPAQUE: f64 = 100.0;
-/// A dielectric body that holds this many more waves than the background would is a resonator.
-const RESONANT_WAVES: f64 = 40.0;
+/// A dielectric body that holds this many more waves than a vacuum would is a resonator.
+const RESONANT_WAVES: f64 = 15.0;
 
 /// An edge. Its X slot runs on past the ends of a periodic axis, and its others wrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,29 +70,16 @@ impl Traits {
                 metals[behind as usize] = ids.clone().map(is_metal).collect();
             }
         }
-        // Weyl's law: a volume V holds V (n k)³ / 3π² waves.
         let narrowest = grid.extreme_widths()[0];
-        let volume_an_edge =
-            grid.axes.iter().map(|axis| axis.length() / axis.centres.len() as f64).product::<f64>()
-                / 3.0;
-        let waves = |id: usize| {
-            let square: Complex = permittivities[id] / operator.reluctances[id];
-            let is_body =
-                metals[id].is_empty() && metals.iter().all(|metals| metals.get(id) != Some(&true));
-            let rings = is_body && square.re > 1.0 && square.im.abs() < 0.2 * square.re;
-            let density = if rings {
-                (square.re.powf(1.5) - 1.0) * k.powi(3) / (3.0 * std::f64::consts::PI.powi(2))
-            } else {
-                0.0
-            };
-            background.edge_counts[id] as f64 * volume_an_edge * density
+        let is_body = |&id: &usize| {
+            metals[id].is_empty() && metals.iter().all(|metals| metals.get(id) != Some(&true))
         };
-        let fullest =
-            (0..background.edge_counts.len()).max_by(|&a, &b| waves(a).total_cmp(&waves(b)));
+        let waves = |id: usize| waves(operator, background, id);
+        let fullest = (0..background.edge_counts.len())
+            .filter(is_body)
+            .max_by(|&a, &b| waves(a).total_cmp(&waves(b)));
         Traits {
-            resonator: fullest
-                .filter(|&id| waves(id) > crate::fast::tune("WAVES", RESONANT_WAVES))
-                .map(|id| id as Id),
+            resonator: fullest.filter(|&id| waves(id) > RESONANT_WAVES).map(|id| id as Id),
             opaque: permittivities
                 .iter()
                 .map(|value| value.norm() * (k * narrowest).powi(2) > OPAQUE)
@@ -99,6 +87,17 @@ impl Traits {
             metals,
         }
     }
+}
+
+/// How many more waves than a vacuum a material's edges hold, unless it damps them. By Weyl's law a
+/// volume V holds V (n k)³ / 3π².
+pub(super) fn waves(operator: &Operator, background: &Background, id: usize) -> f64 {
+    let square: Complex = operator.permittivities[id] / operator.reluctances[id];
+    let cell: f64 =
+        operator.grid.axes.iter().map(|axis| axis.length() / axis.centres.len() as f64).product();
+    let rings = square.re > 1.0 && square.im.abs() < 0.2 * square.re;
+    let density = (square.re.powf(1.5) - 1.0) * operator.k.powi(3) / (3.0 * PI * PI);
+    if rings { background.edge_counts[id] as f64 / 3.0 * cell * density } else { 0.0 }
 }
 
 pub(super) const FREE: u8 = 1;

@@ -6,6 +6,7 @@ mod gmres;
 mod green;
 mod marks;
 mod preconditioner;
+pub(crate) mod sizes;
 mod sparse;
 mod stage;
 
@@ -28,9 +29,7 @@ const LEAST_GAIN: f64 = 0.5;
 /// Below this, the cause is rounding, and another method would do no better.
 const NEAR_ROUNDING: f64 = 1e-11;
 
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
+const TOO_LARGE: &str = "the sparse factors next to the metal do not fit in the memory";
 
 /// The background's layers, or why the method does not apply.
 pub(crate) fn layers_of<'a>(grid: &Grid, background: &'a Background) -> Result<&'a Layers, String> {
@@ -90,7 +89,7 @@ impl Fast {
             None => {
                 self.generation += 1;
                 Structure::new(team, operator, layers, traits, settings.memory_a_part())
-                    .ok_or("the sparse factors next to the metal do not fit in the memory")?
+                    .ok_or(TOO_LARGE)?
             }
         };
         let structure = self.structure.insert(structure);

@@ -23,7 +23,8 @@ pub(super) struct Structure {
     pub(super) support: Vec<At>,
     pub(super) source: Patches,
     pub(super) band: Band,
-    resonator: Option<Stage>,
+
+    pub(super) resonator: Option<Stage>,
     pub(super) background: Stage,
 }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use ringfield_comm::Operation;
+use ringfield_comm::algorithms::tree_reduce;
 use serde::{Deserialize, Serialize};
 
 use super::Solution;
@@ -51,7 +52,7 @@ impl Solution<'_> {
                 }
             });
             // Each value comes from one rank, and is added to the others' zeros as an integer.
-            comm.reduce::<u64>(bytemuck::cast_slice_mut(&mut batch), Operation::Sum, 0);
+            tree_reduce::<u64>(comm, bytemuck::cast_slice_mut(&mut batch), Operation::Sum, 0);
             for (number, value) in (start * length..).zip(batch).filter(|_| comm.is_root()) {
                 let (line, step) = (number / length, number % length);
                 values[line % nx + line / nx * strides[1] + step * strides[0]] = value;

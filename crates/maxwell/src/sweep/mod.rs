@@ -24,6 +24,7 @@ use self::reduced::{Reduced, Sizes};
 
 use crate::excitation::Excitation;
 use crate::fast::Goal;
+use crate::model::Model;
 use crate::operator::Operator;
 use crate::scene::Scene;
 use crate::settings::LEAST_DEFAULT_TOLERANCE;
@@ -32,19 +33,24 @@ use crate::{Complex, Convergence, Method, NotConverged, wavenumber};
 
 /// The residual that every frequency must be within, as a share of the feeds' currents. Against b it
 /// would mislead, since a forced gap's b dwarfs its current.
-const TOLERANCE: f64 = 1e-3;
-/// A solve must be this much better than the sweep. At 10, a microstrip's S was off by 0.005.
+const TOLERANCE: f64 = 3e-4;
+/// A solve must be this much better than the sweep. At 10, a microstrip's S can be off by 0.005.
 const MARGIN: f64 = 100.0;
 const FEWEST_FREQUENCIES: usize = 3;
 /// The greatest ratio of frequencies, and the most vectors, in one projection.
 const WIDEST: f64 = 25.0;
-pub(crate) const MOST_VECTORS: usize = 120;
+const MOST_VECTORS: usize = 120;
 /// The nodes span at least this relative width, so that they can be told apart.
 const NARROWEST: f64 = 0.05;
 /// Frequencies whose reduced systems are measured together.
 const BATCH: usize = 32;
 
 type Progress<'a> = &'a mut (dyn FnMut(f64, usize, f64) + Send);
+
+/// The operators that a projection over a `band` of frequencies interpolates between.
+pub fn projection_nodes(model: &Model, [low, high]: [f64; 2]) -> usize {
+    Interpolation::new(model, low, high.min(WIDEST * low)).nodes.len()
+}
 
 pub(crate) struct Projection {
     frequencies: Vec<f64>,
@@ -119,7 +125,7 @@ impl Projection {
                 return Ok(None);
             }
             let hz = frequencies[number];
-            let tolerance = solvers.settings.tolerance_at(&scene.grid, hz);
+            let tolerance = solvers.settings.tolerance_at(scene, hz);
             let tolerance =
                 tolerance.min((sweep.allowed(number) / MARGIN).max(LEAST_DEFAULT_TOLERANCE));
             let goal = Goal {
@@ -190,7 +196,7 @@ impl Projection {
     fn allowed(&self, number: usize) -> f64 {
         let current_over_side =
             self.sizes.get(number).map_or(0.01, |[_, side, current]| (current / side).min(1.0));
-        self.asked.unwrap_or(crate::fast::tune("TAU", TOLERANCE) * current_over_side)
+        self.asked.unwrap_or(TOLERANCE * current_over_side)
     }
 
     /// The frequency that is furthest from what it must be within, if any is beyond that.

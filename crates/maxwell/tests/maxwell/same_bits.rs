@@ -8,7 +8,7 @@ use ringfield_comm::{Comm, in_process};
 use ringfield_compute::{Simd, Team};
 use ringfield_maxwell::model::{Boundary, CONDUCTOR, Material, Model, Solid};
 use ringfield_maxwell::results::{FarRequest, NearRequest, Requests, Results};
-use ringfield_maxwell::{Field, OperatorKind, Problem, Settings, Survey};
+use ringfield_maxwell::{Field, OperatorKind, Problem, Settings, Solver, Survey};
 
 use crate::support::{HZ, even, feeds, place, shape, wave};
 
@@ -26,7 +26,7 @@ fn results(world: &Comm, threads: usize, model: &Model, settings: Settings) -> R
 }
 
 fn to(tolerance: f64) -> Settings {
-    Settings { tolerance: Some(tolerance), ..Settings::default() }
+    Settings { solver: Solver::Bicgstab, tolerance: Some(tolerance), ..Settings::default() }
 }
 
 /// Small graded meshes with any boundaries, and blocks of any material that may reach them.

@@ -1,7 +1,7 @@
 use ringfield_comm::Comm;
 use ringfield_compute::Team;
 use ringfield_maxwell::model::{
-    Boundary, Direction, Feed, Model, Place, PlaneWave, Shape, Solid, Source,
+    Boundary, CONDUCTOR, Direction, Feed, Material, Model, Place, PlaneWave, Shape, Solid, Source,
 };
 use ringfield_maxwell::results::Solution;
 use ringfield_maxwell::{LIGHT_SPEED, Problem, Settings};
@@ -45,4 +45,30 @@ pub fn solve<R>(model: &Model, read: impl FnOnce(&Solution) -> R) -> R {
             .solve(HZ, &mut |_, _| {})
             .unwrap(),
     )
+}
+
+/// A half-wave dipole.
+pub fn dipole() -> Model {
+    let mesh = [even(16, 0.05), even(14, 0.05), even(19, 0.05)];
+    let shapes = vec![shape(CONDUCTOR, Solid::Box([[0.0; 2], [0.0; 2], [-0.225, 0.225]]))];
+    Model { shapes, ..Model::new(mesh, feeds(&[(place(2, [0.0; 3]), 1.0)])) }
+}
+
+/// A line with a stub, on a grounded substrate that reaches the Mur faces.
+pub fn microstrip() -> Model {
+    let mesh =
+        [even(40, 0.005), even(24, 0.005), (-1..=9).map(|node| 0.003 * f64::from(node)).collect()];
+    let everywhere = |low, high| Solid::Box([[-1.0, 1.0], [-1.0, 1.0], [low, high]]);
+    Model {
+        materials: vec![Material::dielectric(2.2, 0.0)],
+        shapes: vec![
+            shape(2, everywhere(0.0, 0.006)),
+            shape(CONDUCTOR, everywhere(-0.003, 0.0)),
+            shape(CONDUCTOR, Solid::Box([[-1.0, 1.0], [-0.01, 0.01], [0.006; 2]])),
+            shape(CONDUCTOR, Solid::Box([[0.03, 0.04], [0.0, 0.05], [0.006; 2]])),
+            shape(CONDUCTOR, Solid::Box([[-0.08; 2], [0.0; 2], [0.0, 0.006]])),
+        ],
+        points: vec![place(2, [-0.02, 0.0, 0.0015])],
+        ..Model::new(mesh, feeds(&[(place(2, [-0.08, 0.0, 0.0015]), 1.0)]))
+    }
 }

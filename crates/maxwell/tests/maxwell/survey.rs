@@ -62,11 +62,9 @@ fn a_huge_grid_is_sized_without_being_made() {
 #[test]
 fn a_solve_that_does_not_converge_gives_no_field() {
     let (model, team, settings) =
-        (empty(8), Team::solo(), Settings { max_iterations: 5, ..Settings::default() });
+        (empty(8), Team::solo(), Settings { max_iterations: 1, ..Settings::default() });
     let mut problem = Problem::new(&Comm::solo(), &team, &model, settings).unwrap();
-    let Err(failure) = problem.solve(HZ, &mut |_, _| {}) else {
-        panic!("five iterations cannot do")
-    };
-    assert_eq!((failure.hz, failure.convergence.iterations()), (HZ, 5));
+    let Err(failure) = problem.solve(HZ, &mut |_, _| {}) else { panic!("one iteration cannot do") };
+    assert_eq!((failure.hz, failure.convergence.iterations()), (HZ, 1));
     assert!(failure.convergence.residual() > failure.convergence.tolerance);
 }

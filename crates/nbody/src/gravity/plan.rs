@@ -11,8 +11,8 @@ use super::kernel::Shape;
 use super::ring::Ring;
 use super::{Settings, Solver, Want};
 
-/// A body's id, type, mass, position and velocity, and its acceleration and potential.
-const BYTES_A_BODY: usize = 8 + 1 + 7 * 8 + 4 * 8;
+/// A body, and its acceleration and potential.
+const BYTES_A_BODY: usize = crate::Bodies::BYTES_A_BODY + size_of::<[f64; 4]>();
 
 /// One rank's part in one evaluation.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -66,13 +66,13 @@ fn core_faults(host: &[&RankReport]) -> impl Iterator<Item = String> {
         }),
         is_crowded.then(|| {
             "a rank has more threads than cores. Lower --threads, or give each rank more cores \
-             (Open MPI: --map-by slot:pe=THREADS; Slurm: --cpus-per-task)"
+             (Open MPI: --map-by slot:pe=N; MPICH: -bind-to core:N; Slurm: --cpus-per-task)"
                 .into()
         }),
         (busy < cores && !has_quota && physical == allowed).then(|| {
             let remedy = match busy < allowed {
                 true => "Start more ranks, or raise --threads",
-                false => "Start more ranks, or bind each to more cores (Open MPI: --map-by slot:pe=THREADS)",
+                false => "Start more ranks, or bind each to more cores (Open MPI: --map-by slot:pe=N; MPICH: -bind-to core:N)",
             };
             let verb = if cores - busy == 1 { "is" } else { "are" };
             format!("{} of {cores} cores {verb} idle. {remedy}", cores - busy)

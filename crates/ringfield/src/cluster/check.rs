@@ -12,7 +12,7 @@ use crate::{Machine, post};
 const TAG: Tag = 1;
 const ROUND_TRIPS: usize = 10;
 /// Long enough for a first connection on a busy network.
-const PATIENCE: Duration = Duration::from_secs(20);
+const PATIENCE: Duration = Duration::from_secs(10);
 
 /// A job's set-up. Only rank 0 has the lists.
 #[derive(Clone, Debug, Serialize)]
@@ -77,11 +77,11 @@ impl RankReport {
 /// Looks at the job that `machine` was made from. Collective.
 pub fn check(session: &Session, machine: &Machine) -> Check {
     let (world, cores) = (&machine.world, process::allowed_cores());
-    let host_leader = world.split_by_node().broadcast_value(world.rank(), 0);
+    let leaders = world.node_leaders();
     let own = RankReport {
         rank: world.rank(),
         host: process::host_name(),
-        host_leader,
+        host_leader: leaders[world.rank()],
         physical_cores: cores.iter().map(|&core| process::physical_core(core)).collect(),
         cores,
         host_cores: process::unbound_cores(),
@@ -95,9 +95,7 @@ pub fn check(session: &Session, machine: &Machine) -> Check {
             session.library().unwrap_or("no MPI")
         ),
     };
-    let leaders = world.all_gather_value(host_leader).into_iter().enumerate();
-    let leaders: Vec<_> =
-        leaders.filter(|(rank, leader)| rank == leader).map(|(rank, _)| rank).collect();
+    let leaders: Vec<_> = (0..world.size()).filter(|&rank| leaders[rank] == rank).collect();
     let reports = post::gather(world, (own, greet_other_hosts(world, &leaders)));
     let (ranks, pairs): (Vec<_>, Vec<_>) = reports.into_iter().unzip();
     let mut host_pairs = pairs.concat();

@@ -26,8 +26,10 @@ pub(crate) trait Forecast {
     fn unit(&self) -> &'static str;
     /// What the time rests on that cannot be known ahead.
     fn estimate(&self) -> Option<String>;
+    /// What else to know of a job on `ranks`.
+    fn caveats(&self, ranks: usize) -> Vec<String>;
     /// The whole job's, on its slowest rank.
-    fn times(&self, ranks: usize) -> Result<Times>;
+    fn times(&self, profile: &Profile, ranks: usize) -> Result<Times>;
     /// The most that any rank needs.
     fn demands(&self, ranks: usize) -> Demands;
 }
@@ -73,10 +75,9 @@ pub struct Prediction {
     pub unit: &'static str,
     /// One for each count asked for.
     pub rows: Vec<Predicted>,
-    /// The count past which more ranks stop paying, and its seconds.
-    pub worthwhile: (usize, f64),
-    /// The quickest count, and its seconds.
-    pub fastest: (usize, f64),
+    /// The count past which more ranks stop paying, and the quickest, each with its seconds. `None`
+    /// if the machine's messages were not measured.
+    pub best: Option<[(usize, f64); 2]>,
     /// What the figures rest on that was not measured.
     pub caveats: Vec<String>,
 }
@@ -105,7 +106,9 @@ pub struct Predicted {
     /// The most bytes.
     pub bytes_a_step: u64,
     /// The count past which more ranks stop paying. It is the same in all rows.
-    pub worthwhile_ranks: usize,
+    pub worthwhile_ranks: Option<usize>,
+    /// The quickest count, likewise.
+    pub fastest_ranks: Option<usize>,
 }
 
 pub(super) fn check_counts(counts: &[usize]) -> Result<()> {
@@ -138,7 +141,7 @@ pub fn predict(
              two ranks or more",
         ));
     }
-    let forecast = workload.forecast(world, profile, threads, observer)?;
+    let forecast = workload.forecast(world, profile.kernel, threads, observer)?;
     let most = if profile.network().is_some() { MAX_RANKS } else { 1 };
     let next = |&ranks: &usize| (ranks < most).then(|| most.min(ranks + (ranks / FINENESS).max(1)));
     let mut tried =
@@ -146,7 +149,7 @@ pub fn predict(
     tried.extend((0..=most.ilog2()).map(|power| 1 << power));
     tried.sort_unstable();
     tried.dedup();
-    let curve = tried.into_iter().map(|ranks| Ok((ranks, forecast.times(ranks)?.total())));
+    let curve = tried.into_iter().map(|ranks| Ok((ranks, forecast.times(profile, ranks)?.total())));
     let curve: Vec<(usize, f64)> = curve.collect::<Result<_>>()?;
     let efficiency = |(ranks, seconds): (usize, f64)| curve[0].1 / (ranks as f64 * seconds);
     let quickest = |least_efficiency: f64| {
@@ -155,6 +158,8 @@ pub fn predict(
     };
     let (worthwhile, fastest) = (quickest(WORTHWHILE_EFFICIENCY), quickest(0.0));
 
+    let best = profile.network().map(|_| [worthwhile, fastest]);
+
     let doubling = |&ranks: &usize| (ranks < most.min(2 * fastest.0)).then(|| most.min(2 * ranks));
     let counts = if counts.is_empty() {
         std::iter::successors(Some(1), doubling).collect()
@@ -162,7 +167,7 @@ pub fn predict(
         counts.to_vec()
     };
     let row = |&ranks: &usize| {
-        let (times, demands) = (forecast.times(ranks)?, forecast.demands(ranks));
+        let (times, demands) = (forecast.times(profile, ranks)?, forecast.demands(ranks));
         Ok(Predicted {
             ranks,
             seconds: times.total(),
@@ -174,25 +179,14 @@ pub fn predict(
             memory_bytes: (profile.base_memory_bytes as f64 + RUN_MEMORY + demands.memory) as u64,
             messages_a_step: demands.messages,
             bytes_a_step: demands.bytes,
-            worthwhile_ranks: worthwhile.0,
+            worthwhile_ranks: best.map(|_| worthwhile.0),
+            fastest_ranks: best.map(|_| fastest.0),
         })
     };
     let rows = counts.iter().map(row).collect::<Result<_>>()?;
-    let is_beyond = counts.iter().any(|&ranks| ranks * threads > profile.ranks_a_host);
-    let network = (profile.hosts == 1 && profile.ranks_a_host > 1 && is_beyond).then(|| {
-        format!(
-            "The machine was measured on {} cores of one host. Larger jobs are predicted with the \
-             same messages and cores, and a network is slower",
-            profile.ranks_a_host
-        )
-    });
-    let caveats = forecast.estimate().into_iter().chain(network).collect();
-    Ok(Prediction {
-        description: forecast.describe(),
-        unit: forecast.unit(),
-        rows,
-        worthwhile,
-        fastest,
-        caveats,
-    })
+    let largest = counts.iter().copied().max().unwrap_or(1);
+    let mut caveats = Vec::from_iter(forecast.estimate());
+    caveats.extend(forecast.caveats(largest));
+    caveats.extend(profile.caveats(largest.max(fastest.0), threads));
+    Ok(Prediction { description: forecast.describe(), unit: forecast.unit(), rows, best, caveats })
 }

@@ -1,6 +1,7 @@
 //! `machine.json`: what `cluster bench` measured, and all that a prediction knows of a machine.
 
 use std::collections::BTreeMap;
+use std::num::NonZero;
 use std::path::Path;
 
 use ringfield_comm::{Comm, Error, Link, Plan, Result};
@@ -14,7 +15,8 @@ pub(super) const FORMAT: u32 = 1;
 /// In bytes. The file has a few thousand.
 const MAX_LENGTH: u64 = 1 << 20;
 
-/// A machine's speeds. A file that is written by hand needs `kernel`, and what its cases use.
+/// A machine's speeds. A file that is written by hand needs `kernel`, and in `alone` what its
+/// cases use.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Profile {
@@ -28,8 +30,11 @@ pub struct Profile {
     #[serde(default = "one")]
     pub hosts: usize,
     /// The most ranks on one of them. Predictions fill hosts with this many.
-    #[serde(default = "one")]
+    #[serde(default = "one", deserialize_with = "count")]
     pub ranks_a_host: usize,
+    /// Whether ranks shared cores, which spoils the speeds.
+    #[serde(default)]
+    pub shared_cores: bool,
     /// The kernels' instructions.
     #[serde(serialize_with = "simd_name", deserialize_with = "named_simd")]
     pub kernel: Simd,
@@ -96,13 +101,22 @@ pub struct Collective {
 }
 
 /// The solvers' speeds on one core.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Kernels {
     /// By solver and precision, as in `ring double`. `few` takes pairs one at a time.
     pub gravity: BTreeMap<String, GravitySpeed>,
-    /// By solver and operator, as in `bicgstab stencil`, and then by rising size.
+    /// BiCGSTAB's, by operator, as in `bicgstab stencil`, and then by size.
     pub maxwell: BTreeMap<String, Vec<MaxwellSpeed>>,
+    /// The fast Maxwell solver's time, over that on the core of the manual's benchmarks.
+    #[serde(deserialize_with = "rate")]
+    pub fast_time_ratio: f64,
+}
+
+impl Default for Kernels {
+    fn default() -> Kernels {
+        Kernels { gravity: BTreeMap::new(), maxwell: BTreeMap::new(), fast_time_ratio: 1.0 }
+    }
 }
 
 /// A step takes a time of its own, one for each body, and one for each pair worked out.
@@ -166,12 +180,53 @@ impl Profile {
             Ok(String::from_utf8_lossy(&read_limited(&path, MAX_LENGTH)?).into_owned())
         })?;
         let text = world.broadcast_text(&text.unwrap_or_default(), 0);
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|cause| {
-            let message = cause.to_string();
-            let message = message.rsplit_once(" at line ").map_or(&*message, |(start, _)| start);
-            Error::input(format!("{message}. It should be a {FILE} from `cluster bench`"))
-                .at(format_args!("{}, line {}", path.display(), cause.line()))
-        })
+        let profile: Profile =
+            serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|cause| {
+                let message = cause.to_string();
+                let message =
+                    message.rsplit_once(" at line ").map_or(&*message, |(start, _)| start);
+                Error::input(format!("{message}. It should be a {FILE} from `cluster bench`"))
+                    .at(format_args!("{}, line {}", path.display(), cause.line()))
+            })?;
+        if profile.latency_seconds.is_some() != profile.bytes_per_second.is_some() {
+            return Err(Error::input("latency_seconds and bytes_per_second must both be given")
+                .at(path.display()));
+        }
+        Ok(profile)
+    }
+
+    /// The error for a kernel that it has no speed for.
+    pub(crate) fn lacks(&self, name: &str) -> Error {
+        let names: Vec<_> = self
+            .alone
+            .gravity
+            .keys()
+            .chain(self.alone.maxwell.keys())
+            .map(String::as_str)
+            .collect();
+        Error::input(format!(
+            "the machine's file has no speed for `{name}`, only for: {}",
+            names.join(", ")
+        ))
+    }
+
+    /// What a prediction for up to `ranks` with `threads` rests on that was not measured.
+    pub(crate) fn caveats(&self, ranks: usize, threads: usize) -> impl Iterator<Item = String> {
+        let cores = self.ranks_a_host;
+        let caveats = [
+            self.network().is_none().then(|| {
+                "Messages were not measured, so nothing can be said of more ranks. Run `cluster bench` on two or more".into()
+            }),
+            self.shared_cores.then(|| "The machine was measured with ranks sharing cores, so its speeds are too low".into()),
+            (self.hosts == 1 && cores > 1 && ranks * threads > cores).then(|| {
+                format!(
+                    "The machine was measured on {cores} cores of one host. Larger jobs are predicted with \
+                     the same messages and cores, and a network is slower"
+                )
+            }),
+            (threads > cores).then(|| format!("{threads} threads are more than the {cores} cores of a host that were measured")),
+        ];
+        caveats.into_iter().flatten()
     }
 
     /// The link between hosts, or within the only host.
@@ -232,6 +287,10 @@ fn within<E: serde::de::Error>(value: f64, [least, most]: [f64; 2]) -> Result<f6
 
 const AMOUNTS: [f64; 2] = [0.0, 1e18];
 const RATES: [f64; 2] = [1e-18, 1e18];
+
+fn count<'de, D: Deserializer<'de>>(input: D) -> Result<usize, D::Error> {
+    NonZero::deserialize(input).map(NonZero::<usize>::get)
+}
 
 fn amount<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
     within(f64::deserialize(input)?, AMOUNTS)

@@ -36,7 +36,8 @@ pub struct Measured {
 }
 
 /// Runs `workload` on the first ranks of `world`, for each of `counts`, with one thread a rank and
-/// a temporary folder. Without a `profile`, it then measures one. Only rank 0 gets rows. Collective.
+/// a temporary folder. Without a `profile`, it then measures one. Only rank 0 gets rows. Call
+/// [`Workload::check`] first, so that no run is wasted. Collective.
 pub fn scale(
     world: &Comm,
     workload: &Workload,

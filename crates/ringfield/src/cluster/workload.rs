@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use ringfield_comm::{Comm, Error, Result};
+use ringfield_compute::Simd;
 
+use super::predict::{check_counts, predict};
 use super::{Forecast, Profile};
-use crate::{Machine, Observer, Usage, em, nbody};
+use crate::{Machine, Observer, Silent, Usage, em, nbody};
 
 /// A case, and what can stand in for the parts of it that are not known.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,26 +25,26 @@ pub enum Workload {
         model: PathBuf,
         /// Its settings.
         case: em::Case,
-        /// For a prediction, the iterations at each frequency in place of an estimate.
-        iterations: Option<f64>,
+        /// For a prediction, what takes the place of estimates.
+        known: em::Known,
     },
 }
 
 impl Workload {
     /// Reads what the case names. Collective.
-    pub(super) fn forecast<'a>(
+    pub(super) fn forecast(
         &self,
         world: &Comm,
-        profile: &'a Profile,
+        simd: Simd,
         threads: usize,
         observer: &mut dyn Observer,
-    ) -> Result<Box<dyn Forecast + 'a>> {
+    ) -> Result<Box<dyn Forecast>> {
         Ok(match self {
             Workload::Gravity { case, bodies } => {
-                Box::new(nbody::Outlook::new(world, profile, case, *bodies, threads, observer)?)
+                Box::new(nbody::Outlook::new(world, simd, case, *bodies, threads, observer)?)
             }
-            Workload::Maxwell { model, case, iterations } => {
-                Box::new(em::Outlook::new(world, profile, case, model, *iterations, threads)?)
+            Workload::Maxwell { model, case, known } => {
+                Box::new(em::Outlook::new(world, simd, case, model, *known, threads)?)
             }
         })
     }
@@ -56,9 +58,6 @@ impl Workload {
     ) -> Result<(Usage, Workload)> {
         let output = Some(folder.to_owned());
         match self {
-            Workload::Gravity { bodies: Some(_), .. } => {
-                Err(Error::input("a run needs a file of bodies, which `nbody init` can make"))
-            }
             Workload::Gravity { case, .. } => {
                 let case = nbody::Case { output, overwrite: Some(true), ..case.clone() };
                 Ok((nbody::run(machine, &case, folder, observer)?.summary.usage, self.clone()))
@@ -69,12 +68,28 @@ impl Workload {
                 let em::Summary { usage, frequencies, .. } =
                     em::run(machine, &here, model, observer)?.summary;
                 let total: usize = frequencies.iter().map(|at| at.iterations).sum();
-                let iterations = Some(total as f64 / frequencies.len().max(1) as f64);
-                Ok((
-                    usage,
-                    Workload::Maxwell { model: model.clone(), case: case.clone(), iterations },
-                ))
+                let solves = frequencies.iter().filter(|at| at.error_estimate.is_none()).count();
+                let known = em::Known {
+                    iterations: Some(total as f64 / solves.max(1) as f64),
+                    solves: Some(solves),
+                };
+                Ok((usage, Workload::Maxwell { model: model.clone(), case: case.clone(), known }))
             }
+        }
+    }
+
+    /// Refuses what could not be run on `counts`, or predicted from `profile`. Collective.
+    pub fn check(&self, world: &Comm, counts: &[usize], profile: Option<&Profile>) -> Result<()> {
+        check_counts(counts)?;
+        match (self, profile) {
+            (Workload::Gravity { bodies: Some(_), .. }, _) => {
+                Err(Error::input("a run needs a file of bodies, which `nbody init` can make"))
+            }
+            (Workload::Gravity { case, .. }, _) if case.dt.is_none() => {
+                Err(Error::input("the run has no time step: give --dt"))
+            }
+            (_, Some(profile)) => predict(world, profile, self, counts, 1, &mut Silent).map(drop),
+            (_, None) => self.forecast(world, Simd::widest(), 1, &mut Silent).map(drop),
         }
     }
 }

@@ -5,16 +5,15 @@ use std::path::Path;
 
 use ringfield_comm::{Error, Result};
 use ringfield_formats::oth::{self, ModelFile};
-use ringfield_maxwell::{LIGHT_SPEED, Survey};
-
 use ringfield_maxwell::results::Requests;
+use ringfield_maxwell::{FastSizes, LIGHT_SPEED, Settings, Solver, Survey};
 
-use super::Case;
 use super::case::Stop;
 use super::memory::Memory;
 use super::placement::Placement;
+use super::{Case, Known, effort, outlook};
 use crate::Machine;
-use crate::quantities::in_bytes;
+use crate::quantities::{counted, in_bytes};
 
 /// Below this, the grid's own dispersion costs several percent.
 const FEWEST_CELLS_A_WAVELENGTH: f64 = 10.0;
@@ -39,9 +38,13 @@ pub struct Check {
     pub frequencies: Vec<f64>,
     /// The fewest cells in a wavelength, at the highest frequency.
     pub cells_a_wavelength: Option<f64>,
+    /// The fast solver's sizes at the highest frequency, or why BiCGSTAB would be used. Only rank 0 has them.
+    pub fast: Result<FastSizes, String>,
     /// The ranks that the memory is for.
     pub ranks: usize,
-    /// The most bytes that one of them needs.
+    /// The groups that they would form.
+    pub groups: usize,
+    /// The most bytes that one of them needs. For the fast solver it is an estimate.
     pub memory_a_rank: f64,
     /// What may be a mistake, each with its place. Only rank 0 has these.
     pub doubts: Vec<String>,
@@ -76,6 +79,31 @@ pub fn check(machine: &Machine, case: &Case, path: &Path, ranks: Option<usize>) 
             .chain(check_frequencies(&stops, &survey).err())
             .map(|error| error.at(path.display()).to_string()),
     );
+    let settings = Settings {
+        memory: case.memory.unwrap_or(memory.a_rank * planned as f64),
+        ..case.settings(&file, machine.simd)
+    };
+    let fast = match stops.last() {
+        _ if settings.solver == Solver::Bicgstab => Err("it was asked for".into()),
+        Some(&(hz, _)) if world.is_root() && check_frequencies(&stops, &survey).is_ok() => {
+            survey.fast_sizes(hz, &settings)
+        }
+        _ => Err("the model cannot be solved as it is".into()),
+    };
+    let memory_a_rank = match &fast {
+        Ok(sizes) => {
+            let counts = outlook::counts(
+                &file,
+                &stops,
+                &placement,
+                Some(sizes),
+                &settings,
+                Known::default(),
+            );
+            effort::fast_memory(&survey, sizes, counts, placement.slabs(0), settings.memory)
+        }
+        Err(_) => (0..planned).map(of_grid).fold(0.0, f64::max),
+    };
     Ok(Check {
         title: file.title.clone(),
         cells: survey.cells(),
@@ -83,7 +111,9 @@ pub fn check(machine: &Machine, case: &Case, path: &Path, ranks: Option<usize>) 
         frequencies: stops.iter().map(|&(hz, _)| hz).collect(),
         cells_a_wavelength: stops.last().map(|&(hz, _)| survey.cells_a_wavelength(hz)),
         ranks: planned,
-        memory_a_rank: (0..planned).map(of_grid).fold(0.0, f64::max),
+        groups: placement.groups,
+        fast,
+        memory_a_rank,
         doubts,
     })
 }
@@ -142,7 +172,7 @@ pub(super) fn doubts(
     }
     if placement.idle_ranks() > 0 {
         let (cells, idle) = (survey.max_slabs(), placement.idle_ranks());
-        doubts.push(format!("{path}: its {cells} cells along X leave {idle} of the ranks idle. --groups can use them in a sweep"));
+        doubts.push(format!("{path}: its {cells} cells along X leave {idle} of the ranks idle"));
     }
     doubts
 }
@@ -164,7 +194,23 @@ impl fmt::Display for Check {
             )?;
             writeln!(out, "cells a wavelength  {cells:.1} at the least")?;
         }
-        write!(out, "memory a rank       {}, on {ranks}", in_bytes(self.memory_a_rank))?;
+        match &self.fast {
+            Ok(FastSizes { layered_axis, is_scaled, support, band, .. }) => writeln!(
+                out,
+                "solver              fast, with layers across {}; {}{support:.0} rows in its support, {band:.0} next to metal",
+                ["X", "Y", "Z"][*layered_axis],
+                if *is_scaled { "about " } else { "" }
+            )?,
+            Err(reason) => writeln!(out, "solver              bicgstab, because {reason}")?,
+        }
+        let (about, memory) =
+            (if self.fast.is_ok() { "about " } else { "" }, in_bytes(self.memory_a_rank));
+        write!(
+            out,
+            "memory a rank       {about}{memory}, on {} in {}",
+            counted(*ranks, "rank"),
+            counted(self.groups, "group")
+        )?;
         if self.doubts.is_empty() {
             write!(out, "\nnothing is doubtful")?;
         }

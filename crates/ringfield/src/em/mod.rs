@@ -2,6 +2,7 @@
 
 mod case;
 mod check;
+pub(crate) mod effort;
 mod memory;
 mod outlook;
 mod placement;
@@ -11,12 +12,13 @@ mod summary;
 mod sweep;
 
 pub use ringfield_maxwell::{
-    Complex, Convergence, Doubt, Field, Method, NotConverged, OperatorKind, Problem, Settings,
-    Solver, Survey, model, results,
+    Complex, Convergence, Doubt, FastSizes, Field, Method, NotConverged, OperatorKind, Problem,
+    Settings, Solver, Survey, model, results,
 };
 
 pub use self::case::Case;
 pub use self::check::{Check, check};
+pub use self::outlook::Known;
 pub(crate) use self::outlook::{Outlook, kernel_name};
 pub use self::run::{Run, run, solve};
 pub use self::summary::{FrequencySummary, Resonance, RunSettings, Summary};

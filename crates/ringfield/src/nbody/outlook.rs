@@ -1,17 +1,17 @@
 //! What a gravity run would take on other ranks.
 
 use ringfield_comm::{Comm, Error, Partition, Plan, Result};
-use ringfield_nbody::MAX_BODIES;
+use ringfield_compute::Simd;
 use ringfield_nbody::gravity::{self, RankPlan, Settings, Want};
+use ringfield_nbody::{Bodies, MAX_BODIES};
 
 use super::timetable::{Timetable, cost};
 use super::{Case, setup};
 use crate::Observer;
 use crate::cluster::{Demands, Forecast, Kernels, Profile, Times};
+use crate::quantities::counted;
 
-/// A body on its way to or from rank 0's file: its id, type, mass, position and velocity.
-const FILE_BYTES_A_BODY: usize = 8 + 1 + 7 * 8;
-/// The copy of its position and velocity that an output between two steps keeps.
+/// The copy of a body's position and velocity that an output between two steps keeps.
 const PREVIEW_BYTES_A_BODY: usize = 6 * 8;
 
 /// The name of a kernel's speeds in a profile.
@@ -22,8 +22,7 @@ pub(crate) fn kernel_name(settings: &Settings, bodies: usize) -> String {
     }
 }
 
-pub(crate) struct Outlook<'a> {
-    profile: &'a Profile,
+pub(crate) struct Outlook {
     settings: Settings,
     bodies: usize,
     threads: usize,
@@ -35,16 +34,16 @@ pub(crate) struct Outlook<'a> {
     snapshots: u64,
 }
 
-impl<'a> Outlook<'a> {
+impl Outlook {
     /// Reads the case's input to count it, unless `bodies` is given. Collective.
     pub(crate) fn new(
         world: &Comm,
-        profile: &'a Profile,
+        simd: Simd,
         case: &Case,
         bodies: Option<usize>,
         threads: usize,
         observer: &mut dyn Observer,
-    ) -> Result<Outlook<'a>> {
+    ) -> Result<Outlook> {
         case.validate()?;
         let (bodies, start) = match bodies {
             Some(bodies @ 1..=MAX_BODIES) => (bodies, 0.0),
@@ -66,8 +65,7 @@ impl<'a> Outlook<'a> {
         let is_hdf5 =
             |path| ringfield_formats::Format::of(path, None) == Ok(ringfield_formats::Format::Hdf5);
         let mut outlook = Outlook {
-            profile,
-            settings: case.settings(profile.kernel),
+            settings: case.settings(simd),
             bodies,
             threads,
             reads_text: case.input.as_deref().is_some_and(|path| !is_hdf5(path)),
@@ -89,27 +87,36 @@ impl<'a> Outlook<'a> {
     }
 
     /// The arithmetic and the waiting of one evaluation.
-    fn evaluation(&self, ranks: usize, plan: &RankPlan, want: Want) -> Result<[f64; 2]> {
+    fn evaluation(
+        &self,
+        profile: &Profile,
+        ranks: usize,
+        plan: &RankPlan,
+        want: Want,
+    ) -> Result<[f64; 2]> {
         let (name, cores) = (kernel_name(&self.settings, self.bodies), ranks * self.threads);
         let seconds = |kernels: &Kernels| {
-            let speed = kernels.gravity.get(&name)?;
+            let Settings { solver, precision, .. } = self.settings;
+            let speed = kernels
+                .gravity
+                .get(&name)
+                .or_else(|| kernels.gravity.get(&format!("{solver} {precision}")))?;
             let more = if want == Want::Potential { speed.potential_share } else { 0.0 };
             let pairs = plan.pairs * speed.pair_seconds * (1.0 + more) / plan.threads.max(1) as f64;
             Some(speed.step_seconds + plan.bodies as f64 * speed.body_seconds + pairs)
         };
-        let missing =
-            || Error::input(format!("the machine's file has no speed for `{name}` gravity"));
-        let work = self.profile.work(cores, seconds).ok_or_else(missing)?;
-        Ok([work, self.profile.link(cores).map_or(0.0, |link| link.seconds(&plan.messages, work))])
+        let work = profile.work(cores, seconds).ok_or_else(|| profile.lacks(&name))?;
+        Ok([work, profile.link(cores).map_or(0.0, |link| link.seconds(&plan.messages, work))])
     }
 }
 
-impl Forecast for Outlook<'_> {
+impl Forecast for Outlook {
     fn describe(&self) -> String {
         let Outlook { bodies, steps, settings: Settings { solver, precision, simd, .. }, .. } =
             self;
         format!(
-            "{bodies} bodies, {steps} steps, {solver} gravity, {precision} precision, {simd} kernel"
+            "N = {bodies}, {}, {solver} gravity, {precision} precision, {simd} kernel",
+            counted(*steps as usize, "step")
         )
     }
 
@@ -121,7 +128,13 @@ impl Forecast for Outlook<'_> {
         None
     }
 
-    fn times(&self, ranks: usize) -> Result<Times> {
+    fn caveats(&self, ranks: usize) -> Vec<String> {
+        let idle = ranks
+            - Partition::new(self.settings.layout(), self.bodies, ranks).occupied_ranks().max(1);
+        Vec::from_iter((idle > 0).then(|| format!("{idle} of {ranks} ranks would have no bodies")))
+    }
+
+    fn times(&self, profile: &Profile, ranks: usize) -> Result<Times> {
         let partition = Partition::new(self.settings.layout(), self.bodies, ranks);
         let fullest = (0..ranks).max_by_key(|&rank| partition.count(rank)).unwrap_or(0);
         let evaluations = 1 + self.steps + 2 * self.previews;
@@ -130,18 +143,18 @@ impl Forecast for Outlook<'_> {
         let [mut compute, mut communication] = [rows as f64 * 1e-9 * cost::sums(own), 0.0];
         for (want, count) in [(Want::Acceleration, evaluations - rows), (Want::Potential, rows)] {
             let [work, waiting] =
-                self.evaluation(ranks, &self.planner(ranks, want)(fullest), want)?;
+                self.evaluation(profile, ranks, &self.planner(ranks, want)(fullest), want)?;
             compute += count as f64 * work;
             communication += count as f64 * waiting;
         }
 
         // Rank 0 reads the input, and writes each snapshot and the final state.
-        let (speeds, files) = (self.profile.files, self.snapshots + 2);
+        let (speeds, files) = (profile.files, self.snapshots + 2);
         let mut io =
             files as f64 * (speeds.file_seconds + self.bodies as f64 * speeds.hdf5_body_seconds);
         io += f64::from(self.reads_text) * self.bodies as f64 * speeds.text_body_seconds;
-        if let Some(link) = self.profile.link(ranks * self.threads) {
-            let remote = (self.bodies - partition.count(0)) * FILE_BYTES_A_BODY;
+        if let Some(link) = profile.link(ranks * self.threads) {
+            let remote = (self.bodies - partition.count(0)) * Bodies::BYTES_A_BODY;
             io += files as f64
                 * link.seconds(&Plan::awaited(partition.occupied_ranks().max(1) - 1, remote), 0.0);
             // Each row agrees on the scales, the state, the sums and the writing.

@@ -19,7 +19,10 @@ use crate::dense::{matrix, square};
 use crate::slab::Slab;
 
 /// The bounds on the vectors that it holds. Beyond the second, they cost more time than they save.
-pub(crate) const VECTORS: [usize; 2] = [10, 500];
+const VECTORS: [usize; 2] = [10, 500];
+
+/// What a guess leaves is rougher than b, and slower to reduce. So it is taken only if that is little.
+const MOST_LEFT_BY_A_GUESS: f64 = 0.02;
 
 #[derive(Default)]
 pub(super) struct Gmres {
@@ -94,10 +97,12 @@ fn take_guess(
     let mut sums = [
         image.iter().zip(&*residual).map(|(a, b)| a.conj() * b).sum(),
         square(cast_slice(&image)).into(),
+        square(cast_slice(residual)).into(),
     ];
     slab.sum(&mut sums);
     let factor = sums[0] / sums[1].re;
-    if factor.is_finite() {
+    let left = 1.0 - sums[0].norm_sqr() / (sums[1].re * sums[2].re);
+    if left < MOST_LEFT_BY_A_GUESS.powi(2) {
         residual.iter_mut().zip(image).for_each(|(residual, image)| *residual -= factor * image);
         solution.iter_mut().zip(guess).for_each(|(solution, guess)| *solution = factor * guess);
     }
@@ -105,8 +110,7 @@ fn take_guess(
 
 /// Shrinks the basis to the vectors worth keeping and the residual. Rank 0 picks for all. Collective.
 fn deflate(team: &Team, slab: &Slab, basis: &mut Basis, small: &LeastSquares) -> LeastSquares {
-    let (rows, kept) =
-        (basis.count, (basis.count as f64 * crate::fast::tune("KEEP", 0.5)) as usize);
+    let (rows, kept) = (basis.count, basis.count / 2);
     let mut numbers = Vec::new();
     if slab.comm.is_root() {
         let [h, residual] = small.parts();

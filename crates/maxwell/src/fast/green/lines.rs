@@ -85,6 +85,17 @@ impl Lines {
         self.shares.index(rank, 0)..self.shares.index(rank + 1, 0)
     }
 
+    /// Those of all ranks.
+    pub(in crate::fast) fn count(&self) -> usize {
+        self.outline.count
+    }
+
+    /// The layers to solve between these lines and `others`. A field takes the g of the layer below.
+    pub(in crate::fast) fn window(&self, others: &Lines) -> Range<usize> {
+        let [one, other] = [&self.outline.layers, &others.outline.layers];
+        one.start.min(other.start).saturating_sub(1)..one.end.max(other.end)
+    }
+
     /// The modes that this rank has of every line.
     pub(super) fn own_modes(&self) -> Range<usize> {
         self.modes_of(self.comm.rank())

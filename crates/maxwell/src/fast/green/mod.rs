@@ -74,15 +74,12 @@ impl<'a> Green<'a> {
         source: Option<&Lines>,
         target: &mut Lines,
     ) {
-        let own = target.own_modes();
+        let (own, window) = (target.own_modes(), target.window(source.unwrap_or(target)));
         let (mut rest, outline) = target.shared_mut();
         let source_outline = source.map_or(outline, |source| &source.outline);
         if outline.count == 0 || source_outline.count == 0 {
             return rest.fill(0.0.into());
         }
-        // A layer's field takes the g of the one below.
-        let [one, other] = [&outline.layers, &source_outline.layers];
-        let window = one.start.min(other.start).saturating_sub(1)..one.end.max(other.end);
         let (threads, lines) =
             (team.threads().min(own.len() / LINE), own.start / LINE..own.end / LINE);
         factors.threads.resize_with(threads, Default::default);

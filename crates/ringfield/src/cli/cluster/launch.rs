@@ -8,11 +8,16 @@ use ringfield::comm::{Error, Result};
 const OVERRIDE: &str = "RINGFIELD_MPIRUN";
 /// Set for the ranks that are started here, which must never start more.
 const RELAUNCHED: &str = "RINGFIELD_RELAUNCHED";
-/// Open MPI 4 and 5 otherwise refuse more ranks than cores.
-const OVERSUBSCRIBE: [(&str, &str); 2] = [
+/// Open MPI 4 and 5 otherwise refuse more ranks than cores, and follow an error with a notice of their own.
+const SETTINGS: [(&str, &str); 3] = [
+    ("OMPI_MCA_orte_execute_quiet", "1"),
     ("OMPI_MCA_rmaps_base_oversubscribe", "1"),
     ("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
 ];
+
+pub fn is_relaunched() -> bool {
+    env::var_os(RELAUNCHED).is_some()
+}
 
 /// The launcher's command for `ranks` of this program, to which arguments can be added.
 fn launcher(ranks: usize) -> Result<Command> {
@@ -22,7 +27,7 @@ fn launcher(ranks: usize) -> Result<Command> {
     let program = env::current_exe()
         .map_err(|cause| Error::failure(format!("cannot find this program: {cause}")))?;
     command.args(words).arg("-n").arg(ranks.to_string()).arg(program);
-    command.envs(OVERSUBSCRIBE.into_iter().filter(|(name, _)| env::var_os(name).is_none()));
+    command.envs(SETTINGS.into_iter().filter(|(name, _)| env::var_os(name).is_none()));
     command.env(RELAUNCHED, "1").stdin(Stdio::null());
     Ok(command)
 }
@@ -31,7 +36,7 @@ fn launcher(ranks: usize) -> Result<Command> {
 pub fn try_launcher() -> Result<()> {
     let mut command = launcher(1)?;
     let cause = match command.arg("--version").output() {
-        _ if env::var_os(RELAUNCHED).is_some() => "its ranks did not join one job".into(),
+        _ if is_relaunched() => "its ranks did not join one job".into(),
         Ok(output) if output.status.success() => return Ok(()),
         Ok(output) => {
             let text = String::from_utf8_lossy(&output.stderr);

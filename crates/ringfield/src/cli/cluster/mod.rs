@@ -1,7 +1,9 @@
 //! Carrying out the `cluster` commands. Each returns the text that goes to standard output.
 
+mod alarm;
 mod launch;
 mod options;
+mod table;
 mod tables;
 mod traces;
 
@@ -9,6 +11,7 @@ use ringfield::Observer;
 use ringfield::cluster::{self, Profile, Workload};
 use ringfield::comm::{Error, Result, Session};
 use ringfield::compute::process;
+use ringfield::em::Known;
 use ringfield::formats::Remark;
 use serde::Serialize;
 
@@ -21,7 +24,10 @@ pub fn execute(session: &Session, common: Common, command: Cluster) -> Result<St
     let is_alone = session.launcher().is_none();
     match command {
         Cluster::Check { json } => {
+            // MPI's own calls wait for ever where a host cannot be reached.
+            let alarm = alarm::set(world);
             let check = cluster::check(session, &common.start(session)?.0);
+            drop(alarm);
             let text = if json { in_json(&check) } else { tables::check(&check) };
             world.on_root(|| {
                 match check.host_pairs.iter().any(|pair| pair.latency_seconds.is_none()) {
@@ -51,10 +57,10 @@ pub fn execute(session: &Session, common: Common, command: Cluster) -> Result<St
             let bench = cluster::bench(&machine, output.as_deref(), overwrite, &mut terminal)?;
             Ok(bench.map(|bench| tables::bench(&bench)).unwrap_or_default())
         }
-        Cluster::Predict { machine, case, ranks, bodies, iterations, json, options } => {
+        Cluster::Predict { machine, case, ranks, bodies, iterations, solves, json, options } => {
             let (_, mut terminal) = Common { threads: Some(1), ..common }.start(session)?;
             let profile = Profile::read(world, &machine)?;
-            let workload = options.workload(world, case, bodies, iterations)?;
+            let workload = options.workload(world, case, bodies, Known { iterations, solves })?;
             let threads = match &workload {
                 Workload::Gravity { case, .. } => threads.or(case.threads),
                 Workload::Maxwell { .. } => threads,
@@ -63,21 +69,23 @@ pub fn execute(session: &Session, common: Common, command: Cluster) -> Result<St
             let prediction =
                 cluster::predict(world, &profile, &workload, &ranks, threads, &mut terminal)?;
             if json {
-                prediction
-                    .caveats
-                    .iter()
-                    .for_each(|caveat| terminal.remark(Remark::Note(caveat.clone())));
+                let notes = std::iter::once(&prediction.description).chain(&prediction.caveats);
+                notes.for_each(|note| terminal.remark(Remark::Note(note.clone())));
                 return Ok(in_json(&prediction.rows));
             }
             Ok(tables::prediction(&prediction, threads))
         }
         Cluster::Scale { case, mut ranks, machine, json, options } => {
             let (_, mut terminal) = one_thread(common)?.start(session)?;
-            let workload = options.workload(world, Some(case), None, None)?;
+            let workload = options.workload(world, Some(case), None, Known::default())?;
             let profile = machine.map(|path| Profile::read(world, &path)).transpose()?;
             if ranks.is_empty() {
                 let most = if is_alone { process::parallelism() } else { world.size() };
                 ranks = (0..=most.ilog2()).map(|power| 1 << power).chain([most]).collect();
+            }
+
+            if !launch::is_relaunched() {
+                workload.check(world, &ranks, profile.as_ref())?;
             }
             if let Some(&most) = ranks.iter().max().filter(|&&most| is_alone && most > 1) {
                 if most > MOST_RANKS_A_CORE * process::parallelism() {

@@ -32,11 +32,14 @@ pub enum Cluster {
         #[arg(long, value_name = "P,…", value_delimiter = ',')]
         ranks: Vec<usize>,
         /// The number of bodies, in place of a file's
-        #[arg(long, value_name = "N")]
+        #[arg(long, value_name = "N", value_parser = whole)]
         bodies: Option<usize>,
-        /// A model's iterations at each frequency [default: an estimate]
+        /// A model's iterations in each full solve [default: an estimate]
         #[arg(long, value_name = "K")]
         iterations: Option<f64>,
+        /// The full solves of a projected sweep [default: an estimate]
+        #[arg(long, value_name = "K")]
+        solves: Option<usize>,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -71,11 +74,11 @@ pub struct TraceOptions {
     /// ring-pass, allreduce, allgather, broadcast or reduce
     #[arg(long, value_name = "NAME", value_parser = by_name::<Algorithm>, default_value = "ring-pass")]
     pub algorithm: Algorithm,
-    /// The bodies in the ring pass [default: two for each rank]
+    /// The bodies in the ring pass [default: two for each rank], or the numbers in a collective
     #[arg(long, value_name = "N")]
     pub bodies: Option<usize>,
     /// The size of a collective's buffer [default: 8000 for each rank]
-    #[arg(long, value_name = "M")]
+    #[arg(long, value_name = "M", value_parser = whole)]
     pub bytes: Option<usize>,
     /// The root of a broadcast or reduce
     #[arg(long, value_name = "RANK", default_value_t = 0)]
@@ -89,6 +92,15 @@ pub struct TraceOptions {
     /// B, in bytes a second
     #[arg(long, value_name = "B", default_value = "1e9", value_parser = positive)]
     pub bandwidth: f64,
+}
+
+/// Such as `10000000` or `1e7`.
+fn whole(text: &str) -> Result<usize, &'static str> {
+    let number = text
+        .parse::<f64>()
+        .ok()
+        .filter(|number| number.fract() == 0.0 && (0.0..1e15).contains(number));
+    number.map(|number| number as usize).ok_or("it must be a whole number")
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {
@@ -115,7 +127,7 @@ impl CaseOptions {
         world: &Comm,
         path: Option<PathBuf>,
         bodies: Option<usize>,
-        iterations: Option<f64>,
+        known: em::Known,
     ) -> Result<Workload> {
         let (gravity, maxwell) =
             (nbody::Case::from(self.run).over(self.gravity.into()), em::Case::from(self.solve));
@@ -126,12 +138,12 @@ impl CaseOptions {
         match path {
             Some(model) if is_model(&model) => {
                 match gravity == nbody::Case::default() && bodies.is_none() {
-                    true => Ok(Workload::Maxwell { model, case: maxwell, iterations }),
+                    true => Ok(Workload::Maxwell { model, case: maxwell, known }),
                     false => Err(Error::input("gravity's options do not apply to a Maxwell model")
                         .at(model.display())),
                 }
             }
-            _ if maxwell != em::Case::default() || iterations.is_some() => {
+            _ if maxwell != em::Case::default() || known != em::Known::default() => {
                 Err(Error::input("Maxwell's options apply only to an .oth or .ofd model"))
             }
             path => {

@@ -5,24 +5,10 @@ use ringfield::cluster::{
 };
 use ringfield::quantities::{counted, in_bytes, in_seconds};
 
+use super::table::table;
+
 /// With more pairs of hosts than this, only the slowest are listed.
 const LISTED_PAIRS: usize = 28;
-
-/// Rows under a header, in columns that line up.
-pub fn table<const N: usize>(
-    header: [&str; N],
-    rows: impl IntoIterator<Item = [String; N]>,
-) -> String {
-    let rows: Vec<_> = std::iter::once(header.map(String::from)).chain(rows).collect();
-    let width =
-        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let widths: [usize; N] = std::array::from_fn(width);
-    let line = |row: &[String; N]| {
-        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
-        cells.collect::<String>().trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
-}
 
 fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
@@ -132,6 +118,14 @@ pub fn bench(Bench { profile, path }: &Bench) -> String {
         let together = together.iter().find(|(other, _)| *other == name);
         [name, in_seconds(alone), together.map_or("–".into(), |&(_, seconds)| in_seconds(seconds))]
     });
+    let ratio = |kernels: Option<&Kernels>| {
+        kernels.map_or("–".into(), |kernels| format!("{:.2}", kernels.fast_time_ratio))
+    };
+    let rows = rows.chain([[
+        "fast, against the manual's core".into(),
+        ratio(Some(&profile.alone)),
+        ratio(profile.together.as_ref()),
+    ]]);
     parts.push(table(["kernel", "one rank", "all ranks at once"], rows));
     parts.push(format!("wrote {}", path.display()));
     parts.join("\n\n")
@@ -149,7 +143,7 @@ fn kernel_speeds(kernels: &Kernels) -> Vec<(String, f64)> {
 }
 
 pub fn prediction(prediction: &Prediction, threads: usize) -> String {
-    let Prediction { description, unit, rows, worthwhile, fastest, caveats } = prediction;
+    let Prediction { description, unit, rows, best, caveats } = prediction;
     let time = if rows.iter().any(|row| row.is_estimate) { "time (estimate)" } else { "time" };
     let [messages, bytes] = ["messages", "bytes"].map(|what| format!("{what}/{unit}"));
     let rows = rows.iter().map(|row| {
@@ -168,25 +162,29 @@ pub fn prediction(prediction: &Prediction, threads: usize) -> String {
         ["ranks", time, "efficiency", "waiting", "files", "memory/rank", &messages, &bytes],
         rows,
     );
-    let [worthwhile_text, fastest_text] = [worthwhile, fastest]
-        .map(|&(ranks, seconds)| format!("{} ({})", counted(ranks, "rank"), in_seconds(seconds)));
+    let sentences: Vec<_> = best.map(verdict).into_iter().chain(caveats.clone()).collect();
+    let threads = counted(threads, "thread");
+    format!(
+        "Predicted for {description}, {threads} a rank\n\n{table}\n\n{}.",
+        sentences.join(".\n")
+    )
+}
+
+fn verdict(best: [(usize, f64); 2]) -> String {
+    let [worthwhile, fastest] = best
+        .map(|(ranks, seconds)| format!("{} ({})", counted(ranks, "rank"), in_seconds(seconds)));
     let least = percent(WORTHWHILE_EFFICIENCY);
-    let verdict = match worthwhile.0 {
+    match best[0].0 {
         MAX_RANKS => format!(
-            "More ranks pay all the way to {worthwhile_text}: the efficiency stays above {least}."
+            "More ranks pay all the way to {worthwhile}: the efficiency stays above {least}"
         ),
-        _ if worthwhile == fastest => {
-            format!("More ranks stop paying past {worthwhile_text}, which is the fastest.")
+        _ if best[0] == best[1] => {
+            format!("More ranks stop paying past {worthwhile}, which is the fastest")
         }
         _ => format!(
-            "More ranks stop paying past {worthwhile_text}, where the efficiency falls below {least}. The fastest is {fastest_text}."
+            "More ranks stop paying past {worthwhile}, where the efficiency falls below {least}. The fastest is {fastest}"
         ),
-    };
-    let caveats: String = caveats.iter().map(|caveat| format!("\n{caveat}.")).collect();
-    format!(
-        "Predicted for {description}, {} a rank\n\n{table}\n\n{verdict}{caveats}",
-        counted(threads, "thread")
-    )
+    }
 }
 
 pub fn scaling(rows: &[Measured]) -> String {

@@ -6,7 +6,7 @@ use ringfield::nbody::gravity::Stage;
 use ringfield::quantities::{counted, in_bytes, in_seconds};
 
 use super::options::TraceOptions;
-use super::tables::table;
+use super::table::table;
 
 pub fn trace(options: &TraceOptions) -> Result<String> {
     let &TraceOptions { ranks, algorithm, bodies, bytes, root, segments, latency, bandwidth } =

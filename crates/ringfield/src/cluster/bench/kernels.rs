@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use ringfield_comm::{Comm, Result};
+use ringfield_comm::{Comm, Error, Result};
 use ringfield_compute::{Simd, Team, process};
 use ringfield_maxwell::model::{CONDUCTOR, Direction, Model, PlaneWave, Shape, Solid, Source};
 use ringfield_maxwell::{self as maxwell, LIGHT_SPEED, OperatorKind, Problem, Survey};
@@ -12,6 +12,7 @@ use ringfield_nbody::models;
 
 use super::timing::seconds;
 use crate::cluster::{GravitySpeed, Kernels, MaxwellSpeed};
+use crate::em::effort::{self, Counts};
 use crate::{em, nbody};
 
 const GRAVITY_BUDGET: f64 = 0.01;
@@ -19,10 +20,14 @@ const FEW_BODIES: [usize; 3] = [2, 5, 8];
 const BODIES: [usize; 3] = [16, 256, 3072];
 /// From the first-level cache to main memory. With the last node, rows fill whole vectors.
 const CELLS: [usize; 8] = [7, 15, 23, 31, 39, 47, 63, 87];
+const FAST_CELLS: usize = 48;
+const FAST_BUDGET: f64 = 0.4;
+/// At 15 cells a wavelength.
+const HZ: f64 = LIGHT_SPEED / 15.0;
 /// The samples of a size, times its iterations.
 const SAMPLES_A_SIZE: usize = 12_000_000;
 /// For all sizes of one operator.
-const MAXWELL_BUDGET: f64 = 2.5;
+const MAXWELL_BUDGET: f64 = 2.2;
 
 /// The slowest rank's speeds. Ranks keep in step, as a solver's do, so that one's hold-ups delay
 /// all. Collective.
@@ -54,6 +59,7 @@ pub(super) fn measure(comm: &Comm, simd: Simd) -> Result<Kernels> {
             kernels.maxwell.insert(em::kernel_name(&settings), time_maxwell(comm, settings)?);
         }
     }
+    kernels.fast_time_ratio = time_fast(comm, simd)?;
     for (settings, sizes, passes) in cases {
         let times = [0, 1, 2, 3]
             .map(|n| passes.iter().map(|times| times[n]).sum::<f64>() / passes.len() as f64);
@@ -114,6 +120,29 @@ fn cube(cells: usize) -> Model {
     model
 }
 
+/// Whole solves of a cube, over the time that the manual's core takes.
+fn time_fast(comm: &Comm, simd: Simd) -> Result<f64> {
+    let (team, model, settings) =
+        (Team::solo(), cube(FAST_CELLS), maxwell::Settings { simd, ..Default::default() });
+    let (survey, mut iterations) = (Survey::new(&model), Ok(0));
+    let time = seconds(comm, FAST_BUDGET, || {
+        iterations = Problem::new(&Comm::solo(), &team, &model, settings).map(|mut problem| {
+            problem
+                .solve(HZ, &mut |_, _| {})
+                .map_or(0, |solution| solution.convergence.iterations())
+        });
+    });
+    let counts = Counts {
+        solves: 1.0,
+        iterations: iterations? as f64,
+        nodes: 0.0,
+        frequencies: 1.0,
+        fields: 0.0,
+    };
+    let sizes = survey.fast_sizes(HZ, &settings).map_err(Error::failure)?;
+    Ok(1e9 * time / effort::fast_time(&survey, &sizes, counts, 1, 1))
+}
+
 fn time_maxwell(comm: &Comm, settings: maxwell::Settings) -> Result<Vec<MaxwellSpeed>> {
     let (team, start, mut speeds) = (Team::solo(), Instant::now(), Vec::new());
     let room = process::available_memory().unwrap_or(1 << 32) / comm.split_by_node().size() as u64;
@@ -132,7 +161,7 @@ fn time_maxwell(comm: &Comm, settings: maxwell::Settings) -> Result<Vec<MaxwellS
         let mut problem = Problem::new(&Comm::solo(), &team, &model, settings)?;
         let mut ends = Vec::new();
         // No solve reaches a tolerance of 0, so all ranks take all iterations.
-        let _ = problem.solve(LIGHT_SPEED / 15.0, &mut |_, _| {
+        let _ = problem.solve(HZ, &mut |_, _| {
             comm.barrier();
             ends.push(Instant::now());
         });

@@ -35,7 +35,7 @@ pub fn bench(
     let world = &machine.world;
     let destination = Destination::given(&output.map(Path::to_owned), overwrite)
         .unwrap_or(Destination::named_after(FILE.as_ref()));
-    let folder = world.on_root(|| Folder::claim(&destination, None))?;
+    let folder = world.on_root(|| Folder::claim_for(&destination, &[FILE], None))?;
     let base_memory = process::peak_memory().unwrap_or(0);
     let profile =
         measure(machine, folder.as_ref().map(|folder| &*folder.path), base_memory, observer)?;
@@ -55,14 +55,14 @@ pub(super) fn measure(
 ) -> Result<Option<Profile>> {
     let (world, simd) = (&machine.world, machine.simd);
     world.time_waits();
-    if machine.shares_cores() {
+    let shared_cores = machine.shares_cores();
+    if shared_cores {
         let warning =
             "ranks share cores, so the speeds are not those of a sound job. Start fewer ranks";
         observer.remark(Remark::Warning(warning.into()));
     }
     let mut announce = |part: &str| observer.remark(Remark::Note(format!("timing {part}")));
-    let node = world.split_by_node();
-    let leaders = world.all_gather_value(node.broadcast_value(world.rank(), 0));
+    let (node, leaders) = (world.split_by_node(), world.node_leaders());
     let hosts = (0..world.size()).filter(|&rank| leaders[rank] == rank).count();
     let ranks_a_host = world.all_reduce_value(node.size() as u64, Operation::Max) as usize;
 
@@ -87,6 +87,7 @@ pub(super) fn measure(
         measured_by: format!("Ringfield {} with {library}", env!("CARGO_PKG_VERSION")),
         hosts,
         ranks_a_host,
+        shared_cores,
         kernel: simd,
         latency_seconds: network.map(|link| link.latency_seconds),
         bytes_per_second: network.map(|link| link.bytes_per_second),

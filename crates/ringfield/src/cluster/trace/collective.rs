@@ -20,7 +20,7 @@ const MAX_SEGMENTS: usize = 256;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trace {
     /// The algorithm.
-    pub name: &'static str,
+    pub name: String,
     /// Its cost, for m bytes on p ranks.
     pub formula: &'static str,
     /// The formula's value here.
@@ -77,8 +77,8 @@ pub fn trace_schedule(
     let length = bytes / ITEM;
     let parts = Partition::new(Layout::Blocks { unit: 1 }, length, ranks);
     let counts: Vec<_> = (0..ranks).map(|rank| parts.count(rank)).collect();
-    let trace = |name, formula, schedule: &(dyn Schedule + Sync)| Trace {
-        name,
+    let trace = |name: &str, formula, schedule: &(dyn Schedule + Sync)| Trace {
+        name: name.into(),
         formula,
         cost: schedule.cost(ITEM),
         rounds: record(schedule, length),
@@ -101,7 +101,11 @@ pub fn trace_schedule(
             let pipeline = PipelinedBroadcast::new(ranks, length, root, length.div_ceil(segments));
             vec![
                 trace("Tree broadcast", TREE, &TreeBroadcast::new(ranks, length, root)),
-                trace("Pipelined broadcast", "(p + k − 2) (L + m/kB)", &pipeline),
+                trace(
+                    &format!("Pipelined broadcast, with k = {}", pipeline.segments()),
+                    "(p + k − 2) (L + m/kB)",
+                    &pipeline,
+                ),
             ]
         }
     })

@@ -19,8 +19,10 @@ pub enum Algorithm {
     /// The textbook's gravity solver.
     RingPass,
     /// The ring all-reduce.
+    #[strum(to_string = "allreduce", serialize = "all-reduce")]
     Allreduce,
     /// The ring all-gather.
+    #[strum(to_string = "allgather", serialize = "all-gather")]
     Allgather,
     /// The tree broadcast, and the pipelined one.
     Broadcast,
