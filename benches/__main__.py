@@ -4,7 +4,7 @@ import argparse
 import os
 import tempfile
 
-from benches import cluster, files, gravity, harness, maxwell, memory, messages
+from benches import cluster, fast, files, gravity, harness, maxwell, memory, messages, openems
 
 TABLES = {
     "kernel": gravity.kernel,
@@ -16,6 +16,11 @@ TABLES = {
     "memory": memory.memory_a_rank,
     "operators": maxwell.operators,
     "overheads": maxwell.overheads,
+    "models": fast.models,
+    "openems": openems.beside_openems,
+    "solvers": fast.solvers,
+    "workers": fast.two_workers,
+    "growth": fast.growth,
     "ping-pong": messages.ping_pong,
     "all-reduce": messages.all_reduce,
     "overlap": cluster.overlap,

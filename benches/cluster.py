@@ -50,7 +50,7 @@ def overlap(rounds: int) -> None:
 
 def predictions(rounds: int) -> None:
     """Predicted over measured time: the median of benchmarks that are each followed by runs."""
-    for cells in [34, 58]:
+    for cells in [34, 58, 66]:
         text = CUBE.format(cells=cells, source=WAVE, hz=cells * 1e9 / 15)
         Path(f"cube-{cells}.oth").write_text(text)
     gravity = [
@@ -65,6 +65,8 @@ def predictions(rounds: int) -> None:
     }
     cases["34³ cells, `bicgstab`"] = "cube-34.oth --solver bicgstab"
     cases["58³ cells, `bicgstab`"] = "cube-58.oth --solver bicgstab --tolerance 0.01"
+        cases["66³ cells, `fast`"] = "cube-66.oth"
+    cases["A sweep, `fast`"] = str(ROOT / "examples" / "reflector-dipole.oth")
     places = [Workers(ranks=2), Workers(ranks=2, link="50000000")]
     ratios: dict[str, list[list[float]]] = {name: [[], [], []] for name in cases}
     for _ in range(min(rounds, 3)):
@@ -81,14 +83,15 @@ def predictions(rounds: int) -> None:
 
 def curves(_rounds: int) -> None:
     """Draws docs/images/predictions.svg."""
-    Path("large.oth").write_text(CUBE.format(cells=1000, source=WAVE, hz=1000 * 1e9 / 15))
+    Path("large.oth").write_text(CUBE.format(cells=1000, source=WAVE, hz=3e9))
     cases = {
         "Ten million bodies, 1,000 steps": {
             solver: f"--bodies 10000000 --steps 1000 --gravity {solver}"
             for solver in ["ring", "allgather", "cyclic"]
         },
-        "1,000³ cells, 1,000 iterations": {
-            "bicgstab": "large.oth --solver bicgstab --iterations 1000"
+        "A metal cube in 1,000³ cells": {
+            "fast, 100 iterations": "large.oth --iterations 100 --memory 1e12",
+            "bicgstab, 10,000": "large.oth --solver bicgstab --iterations 10000",
         },
     }
     counts = ",".join(str(round(10 ** (power / 4))) for power in range(21))

@@ -30,7 +30,8 @@ WORKERS = {
 def solve(workers: Workers, cells: int, options: str, source: str = WAVE) -> dict[str, Any]:
     """A run at 15 cells a wavelength, whatever the size."""
     Path("cube.oth").write_text(CUBE.format(cells=cells, source=source, hz=cells * 1e9 / 15))
-    arguments = f"em run cube.oth {options} --quiet --threads {workers.threads} -o out --overwrite"
+    arguments = f"em run cube.oth --solver bicgstab {options} --quiet --threads {workers.threads}"
+    arguments += " -o out --overwrite"
     workers.launch(BINARY, *arguments.split())
     summary: dict[str, Any] = json.loads(Path("out/summary.json").read_text())
     return summary

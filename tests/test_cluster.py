@@ -52,6 +52,7 @@ def test_bench_feeds_predict_and_scale(ringfield, mpirun, cluster):
     assert all(word in text for word in ["overlap", "pipeline", "ring double", "stencil"])
     assert sorted(os.listdir("measured")) == [".ringfield", "machine.json"]
     mpirun(2).fails("cluster bench -o measured", 2, "not empty")
+    ringfield(f"run {cluster} --dt 0.01 --steps 1 -o measured --overwrite")
 
     case = f"{cluster} --dt 0.01 --steps 20 --softening 0.1"
     rows = printed(mpirun(3), f"scale {case} --ranks 3,1 --machine measured")
@@ -75,6 +76,7 @@ def test_bench_without_a_launcher_times_only_the_kernels(ringfield):
     assert "not timed" in ringfield("cluster bench", RINGFIELD_MPIRUN="absent").stderr
     predict = "predict runs/machine-001 --bodies 1000 --steps 10"
     assert [row["ranks"] for row in printed(ringfield, predict)] == [1]
+    assert "stop paying" not in ringfield(f"cluster {predict}").stdout
     ringfield.fails(f"cluster {predict} --ranks 2", 2, "two ranks or more")
 
 
@@ -108,6 +110,23 @@ def test_a_steps_messages_are_those_of_a_run(ringfield, mpirun, ranks, options):
     assert long["messages_sent"] - short["messages_sent"] <= 3 * row["messages_a_step"]
     if "gravity cyclic" in options:
         assert long["bytes_sent"] - short["bytes_sent"] == 3 * row["bytes_a_step"]
+
+
+def test_the_fast_solvers_messages_are_those_of_a_run(ringfield, mpirun):
+    case = f"{DIPOLE} --frequency 2.4e9"
+    # The second iteration's bytes, and then each one's two more numbers.
+    [row] = printed(ringfield, f"predict {LARGE} {case} --ranks 2")
+    runs = []
+    for tolerance in [1e-2, 1e-9]:
+        mpirun(2)(f"em run {case} --tolerance {tolerance} -o out --overwrite")
+        runs.append((summary("out")["frequencies"][0]["iterations"], summary("out")["bytes_sent"]))
+    (few, short), (many, long) = runs
+    assert long - short == sum(row["bytes_a_step"] + 32 * (n - 1) for n in range(few, many))
+
+
+def test_scale_refuses_a_useless_machine_file_before_it_runs(ringfield, cluster):
+    scale = f"cluster scale {cluster} --dt 0.01 --steps 1000000000 --machine {TEXTBOOK}"
+    ringfield.fails(scale, 2, "no speed for `ring double`")
 
 
 def test_predicted_memory_is_a_runs(ringfield):
@@ -154,7 +173,8 @@ def test_predictions_reach_100000_ranks_and_name_where_ranks_stop_paying(ringfie
         ('"overlap"', '"overlay"', ["line 9", "overlay"]),
         ("avx512", "avx3", ["line 5", "avx2"]),
         ('"hosts"', '"format": 2, "hosts"', ["line 3", "format is 2"]),
-        ("ring double", "ring triple", ["no speed for `ring double`"]),
+        ("ring double", "ring triple", ["no speed for `ring double`", "ring triple"]),
+        ('"bytes_per_second": 12e9,', "", ["must both be given"]),
     ],
 )
 def test_a_bad_machine_file_is_explained(anywhere, old, new, phrases):

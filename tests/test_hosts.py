@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import BINARY, ROOT, results
+from support import BINARY, ROOT, results, summary
 
 DIPOLE = ROOT / "examples" / "reflector-dipole.oth"
 
@@ -27,6 +27,15 @@ def test_maxwell_has_the_same_bits_on_two_hosts(ringfield, two_hosts):
     two_hosts(1)(f"{run} -o apart")
     for name in ["spectrum.csv", "far_field.csv", "residuals.csv"]:
         assert Path("apart", name).read_bytes() == Path("alone", name).read_bytes()
+
+
+def test_the_fast_solver_keeps_its_iterations_on_two_hosts(ringfield, two_hosts):
+    ringfield(f"em run {DIPOLE} -o alone")
+    two_hosts(1)(f"em run {DIPOLE} -o apart")
+    alone, apart = (summary(folder)["frequencies"] for folder in ["alone", "apart"])
+    for one, other in zip(alone, apart, strict=True):
+        assert one["iterations"] == other["iterations"]
+        assert one["impedance"][0] == pytest.approx(other["impedance"][0], rel=1e-8)
 
 
 def test_check_sends_a_message_between_the_hosts(two_hosts):

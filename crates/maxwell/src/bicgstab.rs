@@ -42,7 +42,7 @@ pub(crate) struct Step {
     pub(crate) beta: Complex,
 }
 
-/// Iterates from x = 0 until the true residual is within `tolerance`, or for `limit` iterations.
+/// Iterates until the true residual is within `tolerance`, or for `limit` iterations.
 pub(crate) fn solve(
     space: &mut impl Space,
     tolerance: f64,

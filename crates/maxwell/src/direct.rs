@@ -74,7 +74,11 @@ fn solve_directly(model: &Model) -> Values {
         operator.value(fields.extended(), edges[row].0, edges[row].1)
     });
     let solution = matrix.sp_lu().unwrap().solve(side);
-    edges.into_iter().zip(solution.col(0).iter().copied()).collect()
+    std::mem::swap(&mut fields.x, &mut fields.r);
+    let value = |(edge, change): ((usize, Slot), &Complex)| {
+        (edge, operator.value(fields.extended(), edge.0, edge.1) + change)
+    };
+    edges.into_iter().zip(solution.col(0).iter()).map(value).collect()
 }
 
 /// One slab's values, and its iterations. A `sweep` has `HZ` in it, but not at its middle.
@@ -116,7 +120,7 @@ fn error(found: &[(Values, usize)], exact: &Values) -> f64 {
 }
 
 fn shapes() -> impl Strategy<Value = Shape> {
-    (0..8_usize, uniform3([-0.1..0.5, -0.1..0.5]), 0..3_usize, 0..5).prop_map(
+    (0..8_usize, uniform3([-0.1..0.5, -0.1..0.5]), 0..3_usize, 0..5_usize).prop_map(
         |(material, mut ranges, axis, kind)| {
             match kind {
                 0 => ranges[axis][1] = ranges[axis][0],

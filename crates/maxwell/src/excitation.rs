@@ -6,8 +6,17 @@
 use crate::grid::{Field, Slot};
 use crate::model::Model;
 use crate::operator::Operator;
-use crate::paint::{CONDUCTOR, VACUUM};
+use crate::paint::{CONDUCTOR, Id, VACUUM};
 use crate::{Complex, ETA_0, LIGHT_SPEED, across};
+
+/// The least difference in ε that makes a material like metal.
+pub(crate) const METAL_CONTRAST: f64 = 100.0;
+const ROUNDING: f64 = 4.0 * f64::EPSILON;
+
+fn is_like_metal(operator: &Operator, id: Id) -> bool {
+    operator.medium.is_free(id)
+        && (operator.permittivities[id as usize] - 1.0).norm_sqr() > METAL_CONTRAST * METAL_CONTRAST
+}
 
 pub(crate) struct Excitation {
     wave: Option<Wave>,
@@ -109,7 +118,9 @@ impl Excitation {
             * operator.root_volume(field, component, slot)
     }
 
-    /// Sets a plane of the solution to its given values, and to 0 elsewhere.
+    /// Sets a plane of the solution to its given values, and to a first guess elsewhere. That is 0,
+    /// but in a material like metal it is −E_inc: the source there is so large that a residual measured
+    /// against it could hide any error outside.
     pub(crate) fn fix(&self, operator: &Operator, plane: usize, x: &mut [f64]) {
         let layout = operator.slab.layout;
         x.fill(0.0);
@@ -117,7 +128,7 @@ impl Excitation {
             operator.for_each_sample(
                 Field::Electric,
                 plane,
-                |id| id == CONDUCTOR,
+                |id| id == CONDUCTOR || is_like_metal(operator, id),
                 |edge| {
                     layout.set(
                         x,
@@ -157,7 +168,10 @@ impl Excitation {
                 };
                 source -= Complex::new(0.0, k) * operator.circulation(component, slot, current);
             }
-            layout.set(rows, edge.offset, layout.get(rows, edge.offset) + source);
+            // In metal the source nearly cancels the row, and what is left can be rounding alone.
+            let sum = layout.get(rows, edge.offset) + source;
+            let is_rounding = sum.norm_sqr() < ROUNDING * ROUNDING * source.norm_sqr();
+            layout.set(rows, edge.offset, if is_rounding { Complex::ZERO } else { sum });
         });
     }
 

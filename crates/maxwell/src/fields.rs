@@ -40,7 +40,7 @@ impl Fields {
 }
 
 impl System<'_> {
-    /// Sets x to its given values, and to 0 elsewhere.
+    /// Sets x to its given values, and to a first guess elsewhere.
     pub(crate) fn start(&self, fields: &mut Fields) {
         let System { team, operator, excitation, .. } = *self;
         let planes = operator.slab.planes.clone().zip(fields.x.planes_mut());

@@ -8,13 +8,12 @@ use std::f64::consts::PI;
 use std::ops::Range;
 
 use crate::background::{Background, Layers};
+use crate::excitation::METAL_CONTRAST;
 use crate::grid::{Field, Slot, shifted};
 use crate::operator::{Operator, columns};
 use crate::paint::{CONDUCTOR, Id};
 use crate::{Complex, across};
 
-/// The least difference in ε that counts as metal.
-const METAL_CONTRAST: f64 = 100.0;
 /// Where |k² ε| h² is above this, an edge of a solid conductor hardly feels the others in it.
 const OPAQUE: f64 = 100.0;
 /// A dielectric body that holds this many more waves than a vacuum would is a resonator.

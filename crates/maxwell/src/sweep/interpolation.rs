@@ -10,7 +10,7 @@ use crate::Complex;
 use crate::model::{Boundary, Material, Model};
 
 const POLYNOMIAL_TERMS: usize = 4;
-const POLES_AN_E_FOLD: f64 = 3.0;
+const POLES_AN_E_FOLD: f64 = 3.5;
 
 pub(super) struct Interpolation {
     /// Wavenumbers: Chebyshev's points in ln k.

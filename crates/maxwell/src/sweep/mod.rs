@@ -36,6 +36,8 @@ use crate::{Complex, Convergence, Method, NotConverged, wavenumber};
 const TOLERANCE: f64 = 3e-4;
 /// A solve must be this much better than the sweep. At 10, a microstrip's S can be off by 0.005.
 const MARGIN: f64 = 100.0;
+/// How many times the tolerance may be let pass, where more solves would gain nothing.
+const MOST_FLOOR: f64 = 4.0;
 const FEWEST_FREQUENCIES: usize = 3;
 /// The greatest ratio of frequencies, and the most vectors, in one projection.
 const WIDEST: f64 = 25.0;
@@ -207,9 +209,17 @@ impl Projection {
                 .filter(|excess| !excess.is_nan())
                 .unwrap_or(f64::INFINITY),
         };
-        let open =
-            (0..self.len()).filter(|&number| self.solved.iter().all(|solved| solved.0 != number));
-        open.filter(|&number| excess(number) > 1.0).max_by(|&a, &b| excess(a).total_cmp(&excess(b)))
+        // The interpolation's own error leaves a floor, which shows where the field is known exactly.
+        let mut solved: Vec<usize> = self.solved.iter().map(|solved| solved.0).collect();
+        solved.sort_unstable();
+        let most = if self.asked.is_some() { 1.0 } else { MOST_FLOOR };
+        let is_beyond = |&number: &usize| {
+            let Err(above) = solved.binary_search(&number) else { return false };
+            let nearest = solved[above.saturating_sub(1)..solved.len().min(above + 1)].iter();
+            excess(number)
+                > nearest.map(|&solved| 2.0 * excess(solved)).fold(1.0, f64::max).min(most)
+        };
+        (0..self.len()).filter(is_beyond).max_by(|&a, &b| excess(a).total_cmp(&excess(b)))
     }
 
     fn weights(&self, hz: f64) -> Vec<Complex> {
@@ -229,7 +239,7 @@ impl Projection {
                     Convergence {
                         history: vec![over(side)],
                         restarts: 0,
-                        tolerance: self.allowed(number),
+                        tolerance: self.allowed(number).max(over(side)),
                         method,
                     },
                     self.weights(hz),

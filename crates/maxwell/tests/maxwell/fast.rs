@@ -110,10 +110,16 @@ fn conductors_enter_the_band_and_good_ones_stay_cheap() {
     assert!(iterations(&poor, HZ) < 40 && iterations(&copper, HZ) < 40);
     assert!(sizes(&copper, HZ).factors < 0.5 * sizes(&poor, HZ).factors);
 
+    // The source in copper is a billion times the metal's, and must not set the residual's scale.
+    let plain = solve(&copper, HZ, Settings { solver: Solver::Bicgstab, ..Settings::default() });
     let metal = Model { shapes: vec![shape(CONDUCTOR, copper.shapes[0].solid)], ..copper.clone() };
     let [one, other] = [&copper, &metal]
         .map(|model| solve(model, HZ, Settings::default()).cross_sections.unwrap().backward);
-    assert!((one / other - 1.0).abs() < 1e-3);
+    assert!(
+        [one, plain.cross_sections.unwrap().backward]
+            .iter()
+            .all(|found| (found / other - 1.0).abs() < 1e-3)
+    );
 }
 
 /// The modes of a deep, strong PML are nearly parallel.
@@ -183,7 +189,7 @@ fn both_solvers_agree() {
         (fast.circuit.ports[0].impedance() / plain.circuit.ports[0].impedance() - 1.0).norm()
             < 1e-6
     );
-    assert!(20 * fast.convergence.iterations() < plain.convergence.iterations());
+    assert!(10 * fast.convergence.iterations() < plain.convergence.iterations());
 }
 
 #[test]

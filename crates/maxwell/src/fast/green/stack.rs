@@ -16,7 +16,8 @@ use crate::operator::Operator;
 use crate::paint::CONDUCTOR;
 
 /// In a periodic grid a wave can graze the layers, and without this loss the systems are singular.
-const GRAZING_LOSS: f64 = 1e-9;
+/// A later pass amplifies rounding by one over its square, so it must be well above 10⁻⁸.
+const GRAZING_LOSS: f64 = 1e-7;
 
 /// A medium in layers.
 pub(in crate::fast) struct Stack {
