@@ -65,7 +65,7 @@ def predictions(rounds: int) -> None:
     }
     cases["34³ cells, `bicgstab`"] = "cube-34.oth --solver bicgstab"
     cases["58³ cells, `bicgstab`"] = "cube-58.oth --solver bicgstab --tolerance 0.01"
-        cases["66³ cells, `fast`"] = "cube-66.oth"
+    cases["66³ cells, `fast`"] = "cube-66.oth"
     cases["A sweep, `fast`"] = str(ROOT / "examples" / "reflector-dipole.oth")
     places = [Workers(ranks=2), Workers(ranks=2, link="50000000")]
     ratios: dict[str, list[list[float]]] = {name: [[], [], []] for name in cases}

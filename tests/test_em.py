@@ -1,7 +1,6 @@
 """Maxwell models through the command line."""
 
 import itertools
-
 import resource
 import shutil
 import subprocess

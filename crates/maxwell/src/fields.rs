@@ -2,6 +2,7 @@
 
 use ringfield_compute::Team;
 
+use crate::Complex;
 use crate::excitation::Excitation;
 use crate::operator::{Operator, Product};
 use crate::slab::{Extended, Halo, Planes, Slab};
@@ -45,6 +46,27 @@ impl System<'_> {
         let System { team, operator, excitation, .. } = *self;
         let planes = operator.slab.planes.clone().zip(fields.x.planes_mut());
         team.for_each_run(planes, |(plane, x)| excitation.fix(operator, plane, x));
+    }
+
+    /// The feeds' real power over their apparent power, or 1 if there are none. Collective.
+    pub(crate) fn power_factor(&self, fields: &mut Fields) -> f64 {
+        let System { operator, excitation, .. } = *self;
+        if excitation.feeds.is_empty() {
+            return 1.0;
+        }
+        fields.complete(operator.slab);
+        let value = |component, slot| operator.value(fields.extended(), component, slot);
+        let mut sums = [Complex::ZERO];
+        for &(component, slot, _) in
+            excitation.feeds.iter().filter(|feed| operator.slab.owns(feed.1[0]))
+        {
+            let curl = operator
+                .circulation(component, slot, |normal, face| operator.flux(normal, face, value));
+            let power = value(component, slot).conj() * curl;
+            sums[0] += Complex::new(power.im, power.norm());
+        }
+        operator.slab.sum(&mut sums);
+        (sums[0].re / sums[0].im).abs().min(1.0)
     }
 
     /// r = b − A x. Each plane of it goes to `finish`, whose results fill `terms`. Collective.

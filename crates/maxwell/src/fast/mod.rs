@@ -18,6 +18,7 @@ use crate::background::{Background, Layers};
 use crate::dense::square;
 use crate::fields::{Fields, System};
 use crate::grid::Grid;
+use crate::settings::LEAST_DEFAULT_TOLERANCE;
 use crate::{Complex, Convergence, Method, Settings};
 
 /// Diagonalising an axis takes the cube of its cells: minutes at this many.
@@ -28,6 +29,10 @@ const SHARES: [f64; 2] = [0.8, 0.4];
 const LEAST_GAIN: f64 = 0.5;
 /// Below this, the cause is rounding, and another method would do no better.
 const NEAR_ROUNDING: f64 = 1e-11;
+
+/// A feed's resistance gives the gain. Where it is under this share of the impedance, the solve goes
+/// on in proportion.
+const SMALL_POWER_FACTOR: f64 = 1e-3;
 
 const TOO_LARGE: &str = "the sparse factors next to the metal do not fit in the memory";
 
@@ -113,11 +118,14 @@ impl Fast {
             tolerance,
             method: Method::Fast,
         };
-        let goes_on =
-            |done: &Convergence| !done.is_done() && done.iterations() < settings.max_iterations;
-        while goes_on(&done) {
+        // What it tries for, which may be less than what it must reach.
+        let mut aim = tolerance;
+        let goes_on = |done: &Convergence, aim: f64| {
+            done.residual() > aim && done.iterations() < settings.max_iterations
+        };
+        while goes_on(&done, aim) {
             let before = done.residual();
-            if relative(sizes[1]) > SHARES[1] * tolerance {
+            if relative(sizes[1]) > SHARES[1] * aim {
                 m.confine(fields);
                 split_residual(system, fields, &m.structure.support, &mut residual);
             }
@@ -125,7 +133,7 @@ impl Fast {
                 team,
                 slab: operator.slab,
                 memory: settings.memory_a_part(),
-                target: SHARES[0] * tolerance * first,
+                target: SHARES[0] * aim * first,
             };
             let restarts = self.gmres.solve(
                 task,
@@ -143,14 +151,21 @@ impl Fast {
             sizes = split_residual(system, fields, &m.structure.support, &mut residual);
             *done.history.last_mut().expect("it starts with one") =
                 relative(sizes[0].hypot(sizes[1]));
-            done.restarts += restarts + usize::from(goes_on(&done));
-            if goes_on(&done) && (done.residual().is_nan() || done.residual() > LEAST_GAIN * before)
+            let has_stalled = done.residual().is_nan() || done.residual() > LEAST_GAIN * before;
+            if has_stalled
+                && !done.is_done()
+                && done.iterations() < settings.max_iterations
+                && before >= NEAR_ROUNDING
             {
-                return if before < NEAR_ROUNDING {
-                    Ok(done)
-                } else {
-                    Err(format!("it stalled at a residual of {before:.1e}"))
-                };
+                return Err(format!("it stalled at a residual of {before:.1e}"));
+            }
+            if done.is_done() && aim == tolerance && settings.tolerance.is_none() {
+                let care = (system.power_factor(fields) / SMALL_POWER_FACTOR).min(1.0);
+                aim = (tolerance * care).max(LEAST_DEFAULT_TOLERANCE).min(tolerance);
+            }
+            done.restarts += restarts + usize::from(!has_stalled && goes_on(&done, aim));
+            if has_stalled {
+                break;
             }
         }
         Ok(done)

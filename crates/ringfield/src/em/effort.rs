@@ -100,7 +100,7 @@ pub(super) fn fast_memory(
 ) -> f64 {
     let [planes, samples] = survey.slab(slabs - 1, slabs).map(|count| count as f64);
     // The field, the residual, and the lines' modes, which several ranks hold both ways round.
-    let vectors = if slabs > 1 { 4.0 + 2.0 / slabs as f64 } else { 3.0 };
+    let vectors = if slabs > 1 { 4.0 } else { 3.0 };
     let share = 1.0 / (slabs as f64 * sizes.share_of_planes).max(slabs.min(2) as f64);
     let part = |bytes: f64| bytes.min(budget / 3.0);
     let krylov = part(COMPLEX * share * sizes.support * counts.iterations);
@@ -113,7 +113,7 @@ pub(super) fn fast_memory(
     let transforms =
         COMPLEX * (2.0 * sizes.transposed + 2.0 * sizes.tridiagonal_rows) / slabs as f64;
     let bases = COMPLEX * 8.0 * sizes.modes.iter().map(|modes| modes * modes).sum::<f64>();
-    1.1 * COMPLEX * samples * (vectors * planes + SPARE_PLANES + 4.0 * counts.nodes)
+    1.15 * COMPLEX * samples * (vectors * planes + SPARE_PLANES + 4.0 * counts.nodes)
         + 200.0 * share * sizes.support
         + krylov
         + basis

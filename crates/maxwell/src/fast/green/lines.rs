@@ -4,7 +4,6 @@
 
 use std::ops::Range;
 
-use bytemuck::cast_slice_mut;
 use faer::{MatMut, MatRef};
 use ringfield_comm::{Comm, Layout, Partition, Tag};
 
@@ -12,6 +11,8 @@ use crate::Complex;
 use crate::dense::{LINE, Numbers, matrix, matrix_mut};
 
 const TAG: Tag = 2;
+/// About the most numbers in one message.
+const PARCEL: usize = 1 << 14;
 
 /// A line's layer, its edges' direction as a place in a, b, z, and its slot along a.
 pub(super) type Line = [u32; 3];
@@ -166,27 +167,43 @@ impl Lines {
     }
 }
 
-/// Sends the `pieces` of one buffer, and fills those of another.
+/// Sends the `pieces` of one buffer, and fills the `gaps` of another. They go in parcels that stay in
+/// the cache. Pieces are equally long, and so are gaps, so both ends cut a message alike.
 fn swap(
     comm: &Comm,
     [to, from]: [usize; 2],
     [outgoing, incoming]: &mut [Vec<Complex>; 2],
     (source, pieces): (&[Complex], impl Iterator<Item = Range<usize>>),
-    (target, gaps): (&mut [Complex], impl Iterator<Item = Range<usize>> + Clone),
+    (target, gaps): (&mut [Complex], impl Iterator<Item = Range<usize>>),
 ) {
     if to == comm.rank() {
         return pieces
             .zip(gaps)
             .for_each(|(piece, gap)| target[gap].copy_from_slice(&source[piece]));
     }
-    outgoing.clear();
-    pieces.for_each(|piece| outgoing.extend_from_slice(&source[piece]));
-    incoming.resize(gaps.clone().map(|gap| gap.len()).sum(), Complex::ZERO);
-    comm.send_receive::<Complex>(outgoing, to, cast_slice_mut(incoming), from, TAG);
-    let mut rest = &incoming[..];
-    for gap in gaps {
-        let piece;
-        (piece, rest) = rest.split_at(gap.len());
-        target[gap].copy_from_slice(piece);
+    let (mut pieces, mut gaps) =
+        (pieces.filter(|piece| !piece.is_empty()), gaps.filter(|gap| !gap.is_empty()));
+    loop {
+        let (leaving, arriving) = (next_parcel(&mut pieces), next_parcel(&mut gaps));
+        outgoing.clear();
+        leaving.iter().for_each(|piece| outgoing.extend_from_slice(&source[piece.clone()]));
+        incoming.resize(arriving.iter().map(Range::len).sum(), Complex::ZERO);
+        match (leaving.is_empty(), arriving.first()) {
+            (true, None) => return,
+            (false, None) => comm.send(outgoing, to, TAG),
+            (true, Some(_)) => comm.receive(incoming, from, TAG),
+            (false, Some(_)) => comm.send_receive(outgoing, to, incoming, from, TAG),
+        }
+        let length = arriving.first().map_or(1, Range::len);
+        arriving
+            .into_iter()
+            .zip(incoming.chunks_exact(length))
+            .for_each(|(gap, piece)| target[gap].copy_from_slice(piece));
     }
+}
+
+fn next_parcel(ranges: &mut impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
+    let Some(first) = ranges.next() else { return Vec::new() };
+    let others = PARCEL / first.len();
+    std::iter::once(first).chain(ranges.take(others)).collect()
 }

@@ -27,8 +27,9 @@ use self::stack::Coefficients;
 use crate::dense::{LINE, Numbers};
 use crate::operator::Operator;
 
-/// The most modes of b in a chunk. Wider products gain nothing.
-const WIDEST: usize = 16;
+/// The modes of b in a chunk, each with the most pairs of modes times layers that it is used for.
+/// Wider chunks make better products, and narrower ones take less memory.
+const WIDTHS: [(usize, usize); 2] = [(16, 1 << 17), (8, 1 << 20)];
 
 pub(super) struct Green<'a> {
     modes: &'a [Modes; 2],
@@ -90,14 +91,18 @@ impl<'a> Green<'a> {
             rest = after;
             tasks.push((lines.start * LINE..lines.end * LINE, rows, room));
         }
+        let size = self.modes[0].count * window.len();
+        let width = WIDTHS
+            .into_iter()
+            .find(|&(width, most)| width * size <= most)
+            .map_or(LINE, |(width, _)| width);
         let (keeps, is_current) = (factors.keeps, factors.is_current);
         team.for_each(tasks.into_iter(), |(share, mut rows, (chunks, work))| {
-            chunks
-                .resize_with(if keeps { share.len().div_ceil(WIDEST) } else { 1 }, Chunk::default);
-            for (number, start) in share.clone().step_by(WIDEST).enumerate() {
+            chunks.resize_with(if keeps { share.len().div_ceil(width) } else { 1 }, Chunk::default);
+            for (number, start) in share.clone().step_by(width).enumerate() {
                 let (chunk, modes) = (
                     &mut chunks[if keeps { number } else { 0 }],
-                    start..share.end.min(start + WIDEST),
+                    start..share.end.min(start + width),
                 );
                 if !is_current {
                     chunk.factor(self, modes.clone(), &window, work);
