@@ -95,16 +95,36 @@ def test_where_the_method_does_not_apply_the_run_says_so_once(anywhere):
     assert "bicgstab" in methods("out")
 
 
-def test_memory_a_rank_falls_with_the_slabs(mpirun):
-    text = DIPOLE.read_text().splitlines()
-    meshes = [f"{axis}mesh = -0.15 96 0.15" for axis in "xyz"]
-    Path("large.oth").write_text("\n".join(line for line in text if line != "end") + "\n")
-    with open("large.oth", "a") as file:
-        file.write("\n".join(meshes))
+def dipole_with(*lines):
+    own = [line for line in DIPOLE.read_text().splitlines() if line != "end"]
+    Path("changed.oth").write_text("\n".join([*own, *lines]))
+    return "changed.oth"
 
-    def peak(ranks, model):
+
+def test_memory_a_rank_falls_in_proportion_to_the_slabs(mpirun):
+    def peak(ranks, cells):
+        model = dipole_with(f"xmesh = -0.15 {cells} 0.15", "ymesh = -0.1 80 0.1")
         mpirun(ranks)(f"em run {model} --frequency 2.4e9 --threads 1 -o out --overwrite")
         return summary("out")["peak_memory_bytes"]
 
-    two, six = (peak(ranks, "large.oth") - peak(ranks, DIPOLE) for ranks in [2, 6])
-    assert six < 0.45 * two
+    two, six = (peak(ranks, 360) - peak(ranks, 60) for ranks in [2, 6])
+    assert six < 0.42 * two
+
+
+@pytest.mark.parametrize("options", ["", "--full", "--solver bicgstab --frequency 2.4e9"])
+def test_a_tiny_series_resistance_is_a_forced_gap(ringfield, options):
+    ringfield(f"em run {dipole_with('rfeed = 1e-6')} {options} -o behind")
+    ringfield(f"em run {DIPOLE} {options} -o forced")
+    np.testing.assert_allclose(impedances("behind"), impedances("forced"), rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "lines", [["rfeed = 50"], ["solver = 1000 100 9e-7"], ["abc = 1 5 2 1e-5"]]
+)
+def test_a_short_antennas_resistance_is_right(ringfield, lines):
+    frequencies = ",".join(str(n * 1e6) for n in range(5, 61))
+    run = f"em run {dipole_with(*lines)} --frequency {frequencies}"
+    ringfield(f"{run} --full --tolerance 1e-12 -o exact")
+    for options in ["", "--full"]:
+        ringfield(f"{run} {options} -o out --overwrite")
+        np.testing.assert_allclose(impedances("out").real, impedances("exact").real, rtol=5e-3)

@@ -89,9 +89,13 @@ fn solve_quickly(world: &Comm, threads: usize, model: &Model, sweep: bool) -> (V
     );
     let mut problem = Problem::new(world, &team, model, settings).unwrap();
     let frequencies: Vec<f64> = (-30..6).map(|step| HZ * (1.0 + 0.004 * f64::from(step))).collect();
-    let solution = match sweep && problem.sweep(&frequencies, &mut |_, _, _| {}).unwrap() > 30 {
-        true => problem.projected(HZ, true).unwrap(),
-        false => problem.solve(HZ, &mut |_, _| {}).unwrap(),
+    let is_projected = sweep
+        && problem.sweep(&frequencies, &mut |_, _, _| {}).unwrap() > 30
+        && problem.projected(HZ, true).is_some();
+    let solution = if is_projected {
+        problem.projected(HZ, true).unwrap()
+    } else {
+        problem.solve(HZ, &mut |_, _| {}).unwrap()
     };
     let applies =
         model.boundaries.iter().any(|boundary| !matches!(boundary, Boundary::Periodic { .. }));

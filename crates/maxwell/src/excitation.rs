@@ -11,6 +11,10 @@ use crate::{Complex, ETA_0, LIGHT_SPEED, across};
 
 /// The least difference in ε that makes a material like metal.
 pub(crate) const METAL_CONTRAST: f64 = 100.0;
+/// The same for a gap's |k² ε| h².
+const STIFF_GAP: f64 = 40.0;
+/// The greatest source, over the current, from which rounding leaves the current.
+const MOST_CANCELLATION: f64 = 1e8;
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
 
 fn is_like_metal(operator: &Operator, id: Id) -> bool {
@@ -137,16 +141,36 @@ impl Excitation {
                     );
                 },
             );
-        } else if self.feeds_are_forced {
-            self.add_feeds(operator, plane, x);
+        }
+        // Likewise a gap behind a very small resistance starts with its whole voltage.
+        for &(component, slot, value) in self.feeds_in(plane) {
+            let stiff = STIFF_GAP / operator.grid.extreme_widths()[0].powi(2);
+            let (offset, mass) = (
+                layout.offset(component, operator.local(slot).1),
+                operator.k.powi(2) * operator.permittivity(component, slot),
+            );
+            if self.feeds_are_forced || mass.norm() > stiff {
+                layout.set(
+                    x,
+                    offset,
+                    layout.get(x, offset)
+                        + if self.feeds_are_forced { value } else { -value / mass },
+                );
+            }
         }
     }
 
     /// Adds the sources to a plane of free rows.
     pub(crate) fn add_sources(&self, operator: &Operator, plane: usize, rows: &mut [f64]) {
         let layout = operator.slab.layout;
-        if !self.feeds_are_forced {
-            self.add_feeds(operator, plane, rows);
+        // In metal a source nearly cancels its row, and what is left can be rounding alone.
+        let mut add = |offset: usize, source: Complex| {
+            let sum = layout.get(rows, offset) + source;
+            let is_rounding = sum.norm_sqr() < ROUNDING * ROUNDING * source.norm_sqr();
+            layout.set(rows, offset, if is_rounding { Complex::ZERO } else { sum });
+        };
+        for &(component, slot, source) in self.feeds_in(plane).filter(|_| !self.feeds_are_forced) {
+            add(layout.offset(component, operator.local(slot).1), source);
         }
         if self.wave.is_none() {
             return;
@@ -168,20 +192,31 @@ impl Excitation {
                 };
                 source -= Complex::new(0.0, k) * operator.circulation(component, slot, current);
             }
-            // In metal the source nearly cancels the row, and what is left can be rounding alone.
-            let sum = layout.get(rows, edge.offset) + source;
-            let is_rounding = sum.norm_sqr() < ROUNDING * ROUNDING * source.norm_sqr();
-            layout.set(rows, edge.offset, if is_rounding { Complex::ZERO } else { sum });
+            add(edge.offset, source);
         });
     }
 
-    fn add_feeds(&self, operator: &Operator, plane: usize, values: &mut [f64]) {
-        let layout = operator.slab.layout;
-        for &(component, [_, y, z], value) in
-            self.feeds.iter().filter(|feed| feed.1[0] as usize == plane)
-        {
-            let offset = layout.offset(component, [y as usize, z as usize]);
-            layout.set(values, offset, layout.get(values, offset) + value);
+    fn feeds_in(&self, plane: usize) -> impl Iterator<Item = &(usize, Slot, Complex)> {
+        self.feeds.iter().filter(move |feed| feed.1[0] as usize == plane)
+    }
+
+    /// The curl term of a feed's row. Behind a resistance the gap's own equation gives it from the
+    /// voltage, and a projection has that far more accurately than the `curl` round the gap.
+    pub(crate) fn curl_at_feed(
+        &self,
+        operator: &Operator,
+        feed: usize,
+        unknown: Complex,
+        curl: Complex,
+    ) -> Complex {
+        let Some(&(component, slot, source)) =
+            self.feeds.get(feed).filter(|_| !self.feeds_are_forced)
+        else {
+            return curl;
+        };
+        match source.norm() < MOST_CANCELLATION * curl.norm() {
+            true => source + operator.k.powi(2) * operator.permittivity(component, slot) * unknown,
+            false => curl,
         }
     }
 }

@@ -35,6 +35,30 @@ impl Fields {
         self.halo.finish(exchange);
     }
 
+    /// The size of the feeds' currents in the units of b, and their real power over their apparent
+    /// power. `None` without feeds. Otherwise it also completes the field. Collective.
+    pub(crate) fn feed_state(
+        &mut self,
+        operator: &Operator,
+        excitation: &Excitation,
+    ) -> Option<[f64; 2]> {
+        excitation.feeds.first()?;
+        self.complete(operator.slab);
+        let value = |component, slot| operator.value(self.extended(), component, slot);
+        let mut sums = [Complex::ZERO; 2];
+        for &(component, slot, _) in
+            excitation.feeds.iter().filter(|feed| operator.slab.owns(feed.1[0]))
+        {
+            let curl = operator
+                .circulation(component, slot, |normal, face| operator.flux(normal, face, value));
+            let power = value(component, slot).conj() * curl;
+            sums[0] += Complex::new(power.im, power.norm());
+            sums[1] += curl.norm_sqr();
+        }
+        operator.slab.sum(&mut sums);
+        Some([sums[1].re.sqrt(), (sums[0].re / sums[0].im).abs().min(1.0)])
+    }
+
     pub(crate) fn extended(&self) -> Extended<'_> {
         Extended::new(&self.x, &self.halo)
     }
@@ -46,27 +70,6 @@ impl System<'_> {
         let System { team, operator, excitation, .. } = *self;
         let planes = operator.slab.planes.clone().zip(fields.x.planes_mut());
         team.for_each_run(planes, |(plane, x)| excitation.fix(operator, plane, x));
-    }
-
-    /// The feeds' real power over their apparent power, or 1 if there are none. Collective.
-    pub(crate) fn power_factor(&self, fields: &mut Fields) -> f64 {
-        let System { operator, excitation, .. } = *self;
-        if excitation.feeds.is_empty() {
-            return 1.0;
-        }
-        fields.complete(operator.slab);
-        let value = |component, slot| operator.value(fields.extended(), component, slot);
-        let mut sums = [Complex::ZERO];
-        for &(component, slot, _) in
-            excitation.feeds.iter().filter(|feed| operator.slab.owns(feed.1[0]))
-        {
-            let curl = operator
-                .circulation(component, slot, |normal, face| operator.flux(normal, face, value));
-            let power = value(component, slot).conj() * curl;
-            sums[0] += Complex::new(power.im, power.norm());
-        }
-        operator.slab.sum(&mut sums);
-        (sums[0].re / sums[0].im).abs().min(1.0)
     }
 
     /// r = b − A x. Each plane of it goes to `finish`, whose results fill `terms`. Collective.

@@ -60,7 +60,7 @@ pub use operator::OperatorKind;
 pub use problem::Problem;
 pub use settings::{Settings, Solver};
 pub use survey::{Doubt, Survey};
-pub use sweep::projection_nodes;
+pub use sweep::{FEWEST_FREQUENCIES, projection_nodes};
 pub use validation::{Fault, MAX_CELLS_AN_AXIS, validate};
 
 /// A phasor.

@@ -11,8 +11,11 @@ use crate::operator::Operator;
 use crate::results::{Solution, Unknowns};
 use crate::scene::Scene;
 use crate::solver::Solvers;
-use crate::sweep::{Projection, Trail};
-use crate::{NotConverged, Settings, validate, vectors, wavenumber};
+use crate::sweep::{Limits, Projection, Trail};
+use crate::{Method, NotConverged, Settings, validate, vectors, wavenumber};
+
+/// A projected impedance can be off by 2 × 10⁻⁵, which below this would show in the gain.
+const LEAST_POWER_FACTOR: f64 = 3e-3;
 
 /// One rank's slab of a model. Its methods are collective.
 pub struct Problem<'a> {
@@ -21,6 +24,7 @@ pub struct Problem<'a> {
     solvers: Solvers,
     trail: Trail,
     projection: Option<Projection>,
+    limits: Limits,
 }
 
 impl<'a> Problem<'a> {
@@ -46,7 +50,14 @@ impl<'a> Problem<'a> {
         let ops =
             comm.agree(vectors::select(settings.simd, scene.slab.layout).ok_or_else(missing))?;
         let solvers = Solvers::new(&scene, settings, ops);
-        Ok(Problem { team, scene, solvers, trail: Trail::default(), projection: None })
+        Ok(Problem {
+            team,
+            scene,
+            solvers,
+            trail: Trail::default(),
+            projection: None,
+            limits: Limits::default(),
+        })
     }
 
     /// The relative residual that a solve at `hz` must reach.
@@ -67,6 +78,7 @@ impl<'a> Problem<'a> {
         let guess = trail.guess(hz);
         let goal = Goal {
             tolerance,
+            margin: 1.0,
             guess: guess.as_ref().map(|(generation, y)| (*generation, &y[..])),
             progress,
         };
@@ -83,21 +95,23 @@ impl<'a> Problem<'a> {
     /// [`projected`](Problem::projected) can give the others. `progress` also gets the frequency.
     ///
     /// Returns how many of them, from the first, that covers. It is 0 for a plane wave or under three
-    /// frequencies, and not all where the band is very wide or the memory runs out.
+    /// frequencies, and not all where the band is very wide or the memory runs out. It is also 0
+    /// from the time that a projection has turned out not to pay.
     pub fn sweep(
         &mut self,
         frequencies: &[f64],
         progress: &mut (dyn FnMut(f64, usize, f64) + Send),
     ) -> Result<usize, NotConverged> {
-        let Problem { team, scene, solvers, projection, .. } = self;
+        let Problem { team, scene, solvers, projection, limits, .. } = self;
         *projection = None;
         *projection =
-            team.enter(|| Projection::new(team, scene, solvers, frequencies, progress))?;
+            team.enter(|| Projection::new(team, scene, solvers, frequencies, limits, progress))?;
         Ok(projection.as_ref().map_or(0, Projection::len))
     }
 
     /// The solution at one of the frequencies that the last [`sweep`](Problem::sweep) covered. Ask for
     /// it `whole` to read far or near fields, and not to read only the circuit: that is quicker.
+    /// `None` if it must be solved in full, as it must for the gain of a feed with hardly any resistance.
     pub fn projected(&mut self, hz: f64, whole: bool) -> Option<Solution<'_>> {
         let Problem { team, scene, solvers, projection, .. } = self;
         let (convergence, sum) = projection.as_ref()?.at(hz)?;
@@ -105,7 +119,12 @@ impl<'a> Problem<'a> {
         let excitation = Excitation::new(scene.model, &operator);
         let field = if whole {
             team.enter(|| sum.store(team, &operator, &excitation, &mut solvers.fields.x));
-            solvers.fields.complete(&scene.slab);
+            let [_, power_factor] = solvers.fields.feed_state(&operator, &excitation)?;
+            if power_factor < LEAST_POWER_FACTOR
+                && matches!(convergence.method, Method::Projection { .. })
+            {
+                return None;
+            }
             Unknowns::Stored(solvers.fields.extended())
         } else {
             Unknowns::Combined(sum)

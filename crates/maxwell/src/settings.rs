@@ -59,7 +59,7 @@ impl Settings {
         self.memory / 3.0
     }
 
-    /// The relative residual that the user has asked of every frequency, if any.
+    /// The relative residual that the user or the model has asked of every frequency, if any.
     pub(crate) fn asked_tolerance(&self) -> Option<f64> {
         self.tolerance.or(Some(self.tolerance_at_most).filter(|&most| most < DEFAULT_TOLERANCE))
     }

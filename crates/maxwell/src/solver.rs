@@ -41,7 +41,7 @@ impl Solvers {
     ) -> Result<Convergence, NotConverged> {
         let (
             Solvers { settings, fields, fast, ops, bicgstab },
-            Goal { tolerance, guess, progress },
+            Goal { tolerance, margin, guess, progress },
         ) = (self, goal);
         let operator = Operator::new(scene, wavenumber(hz));
         let excitation = Excitation::new(scene.model, &operator);
@@ -54,7 +54,7 @@ impl Solvers {
                     &scene.background,
                     fields,
                     settings,
-                    Goal { tolerance, guess, progress },
+                    Goal { tolerance, margin, guess, progress },
                 )
                 .map_err(|reason| Method::Fallback { reason }),
             Solver::Bicgstab => Err(Method::Bicgstab),

@@ -30,9 +30,11 @@ const LEAST_GAIN: f64 = 0.5;
 /// Below this, the cause is rounding, and another method would do no better.
 const NEAR_ROUNDING: f64 = 1e-11;
 
-/// A feed's resistance gives the gain. Where it is under this share of the impedance, the solve goes
-/// on in proportion.
-const SMALL_POWER_FACTOR: f64 = 1e-3;
+/// By default a solve also tries for a residual of this share of the feeds' currents, which can be
+/// far smaller than b. A feed's resistance gives the gain, so that is held to the second share too.
+const CURRENT_SHARES: [f64; 2] = [3e-6, 3e-4];
+
+const SLACK: f64 = 4.0;
 
 const TOO_LARGE: &str = "the sparse factors next to the metal do not fit in the memory";
 
@@ -53,6 +55,8 @@ pub(crate) struct Fast {
     structure: Option<Structure>,
     whole: Option<(Whole, Factors)>,
     gmres: Gmres,
+    /// The residual that the last solve's currents called for, over its tolerance.
+    last_wish: Option<f64>,
     /// The y of the last solve, whose field is M y. It has a number for each row of the support.
     pub(crate) source: Vec<Complex>,
     /// It changes whenever the support does.
@@ -62,6 +66,8 @@ pub(crate) struct Fast {
 /// What a solve must reach, and where it may start.
 pub(crate) struct Goal<'a> {
     pub(crate) tolerance: f64,
+    /// How many times better the fast solver should try to be.
+    pub(crate) margin: f64,
     /// A likely y, and the generation that it belongs to.
     pub(crate) guess: Option<(usize, &'a [Complex])>,
     pub(crate) progress: &'a mut (dyn FnMut(usize, f64) + Send),
@@ -80,7 +86,7 @@ impl Fast {
         background: &Background,
         fields: &mut Fields,
         settings: &Settings,
-        Goal { tolerance, guess, progress }: Goal,
+        Goal { tolerance, margin, guess, progress }: Goal,
     ) -> Result<Convergence, String> {
         let System { team, operator, .. } = *system;
         let layers = layers_of(operator.grid, background)?;
@@ -119,7 +125,9 @@ impl Fast {
             method: Method::Fast,
         };
         // What it tries for, which may be less than what it must reach.
-        let mut aim = tolerance;
+        let within =
+            |wish: f64| wish.min(tolerance / margin).max(LEAST_DEFAULT_TOLERANCE).min(tolerance);
+        let mut aim = within(self.last_wish.map_or(tolerance, |share| share * tolerance));
         let goes_on = |done: &Convergence, aim: f64| {
             done.residual() > aim && done.iterations() < settings.max_iterations
         };
@@ -159,9 +167,14 @@ impl Fast {
             {
                 return Err(format!("it stalled at a residual of {before:.1e}"));
             }
-            if done.is_done() && aim == tolerance && settings.tolerance.is_none() {
-                let care = (system.power_factor(fields) / SMALL_POWER_FACTOR).min(1.0);
-                aim = (tolerance * care).max(LEAST_DEFAULT_TOLERANCE).min(tolerance);
+            if settings.tolerance.is_none()
+                && let Some([current, power_factor]) =
+                    fields.feed_state(operator, system.excitation)
+            {
+                let share = CURRENT_SHARES[0].min(CURRENT_SHARES[1] * power_factor);
+                self.last_wish = Some(share * relative(current) / tolerance);
+                // Another pass over the whole grid is not worth a small gain.
+                aim = within(SLACK * share * relative(current));
             }
             done.restarts += restarts + usize::from(!has_stalled && goes_on(&done, aim));
             if has_stalled {

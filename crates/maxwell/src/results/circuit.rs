@@ -91,7 +91,7 @@ impl Solution<'_> {
 
         let edges =
             places.map(|place| grid.locate(place)).chain(self.scene.line.into_iter().flatten());
-        let read = |Edge { component, index }| {
+        let read = |(number, Edge { component, index })| {
             let slot = grid.slot(index);
             if !self.scene.slab.owns(slot[0]) {
                 return [Complex::ZERO; 2];
@@ -101,16 +101,18 @@ impl Solution<'_> {
                 operator.root_volume(Field::Electric, component, slot),
             );
             let incident = self.excitation.incident(operator, Field::Electric, component, slot);
-            let curl = operator
-                .circulation(component, slot, |normal, face| self.flux(normal, face))
-                * operator.area_ratio(component, slot);
+            let curl =
+                operator.circulation(component, slot, |normal, face| self.flux(normal, face));
+            let curl =
+                self.excitation.curl_at_feed(operator, number, self.unknown(component, slot), curl)
+                    * operator.area_ratio(component, slot);
             [
                 -(self.unknown(component, slot) + incident * volume) * self.period_factor(index)
                     / scale,
                 Complex::I * curl * scale / (operator.k * ETA_0),
             ]
         };
-        let mut readings: Vec<[Complex; 2]> = edges.map(read).collect();
+        let mut readings: Vec<[Complex; 2]> = edges.enumerate().map(read).collect();
         self.scene.slab.share(&mut readings);
 
         let (feeds, voltages) = readings.split_at(model.feeds().len());
@@ -132,7 +134,9 @@ impl Solution<'_> {
 fn scattering(points: &[Complex], ahead: Complex, behind: Complex) -> Vec<Complex> {
     let half = 0.5 * (ahead + behind) / points[0];
     let root = (half * half - 1.0).sqrt();
-    let q = if root.im >= 0.0 { half + root } else { half - root };
+    // The forward wave lags or fades. Below a guide's cut-off it only fades.
+    let exponent = (half + root).ln();
+    let q = if exponent.re + exponent.im >= 0.0 { half + root } else { half - root };
     let [forward, backward] =
         [(ahead, behind), (behind, ahead)].map(|(a, b)| (a / q - b * q) / (1.0 / (q * q) - q * q));
     [backward].iter().chain(&points[1..]).map(|voltage| voltage / forward).collect()

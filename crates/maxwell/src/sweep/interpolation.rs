@@ -19,7 +19,7 @@ pub(super) struct Interpolation {
 }
 
 impl Interpolation {
-    pub(super) fn new(model: &Model, low: f64, high: f64) -> Interpolation {
+    pub(super) fn new(model: &Model, low: f64, high: f64, extra_poles: usize) -> Interpolation {
         let has_pole = |material: &Material| match *material {
             Material::Plain { magnetic_conductivity, .. } => magnetic_conductivity != 0.0,
             Material::Dispersive { b, .. } => b != 0.0,
@@ -28,8 +28,11 @@ impl Interpolation {
         let has_layers =
             model.boundaries.iter().any(|boundary| matches!(boundary, Boundary::Pml { .. }));
         let is_rational = has_layers || model.materials.iter().any(has_pole);
-        let poles =
-            if is_rational { (POLES_AN_E_FOLD * (high / low).ln()) as usize + 2 } else { 0 };
+        let poles = if is_rational {
+            (POLES_AN_E_FOLD * (high / low).ln()) as usize + 2 + extra_poles
+        } else {
+            0
+        };
         let count = POLYNOMIAL_TERMS + poles;
         let node = |n: usize| {
             (low * high).sqrt()
@@ -64,7 +67,7 @@ fn a_pml_is_fitted_over_a_band_of_1_to_20() {
         crate::model::Source::Feeds { feeds: Vec::new(), resistance: 0.0 },
     );
     let worst = |model: &Model, function: &dyn Fn(f64) -> Complex| {
-        let fit = Interpolation::new(model, 1.0, 20.0);
+        let fit = Interpolation::new(model, 1.0, 20.0, 0);
         let error = |k: f64| {
             let terms = fit
                 .weights(k)

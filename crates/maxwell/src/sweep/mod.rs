@@ -27,21 +27,24 @@ use crate::fast::Goal;
 use crate::model::Model;
 use crate::operator::Operator;
 use crate::scene::Scene;
-use crate::settings::LEAST_DEFAULT_TOLERANCE;
+
 use crate::solver::Solvers;
-use crate::{Complex, Convergence, Method, NotConverged, wavenumber};
+use crate::{Complex, Convergence, Method, NotConverged, Settings, wavenumber};
 
 /// The residual that every frequency must be within, as a share of the feeds' currents. Against b it
 /// would mislead, since a forced gap's b dwarfs its current.
 const TOLERANCE: f64 = 3e-4;
-/// A solve must be this much better than the sweep. At 10, a microstrip's S can be off by 0.005.
+/// A solve should be this much better than a tolerance that is asked of the sweep.
 const MARGIN: f64 = 100.0;
 /// How many times the tolerance may be let pass, where more solves would gain nothing.
 const MOST_FLOOR: f64 = 4.0;
-const FEWEST_FREQUENCIES: usize = 3;
+/// The fewest frequencies that are worth a projection.
+pub const FEWEST_FREQUENCIES: usize = 3;
 /// The greatest ratio of frequencies, and the most vectors, in one projection.
 const WIDEST: f64 = 25.0;
 const MOST_VECTORS: usize = 120;
+/// The poles that each setback adds, and the most that are worth adding.
+const EXTRA_POLES: [usize; 2] = [4, 8];
 /// The nodes span at least this relative width, so that they can be told apart.
 const NARROWEST: f64 = 0.05;
 /// Frequencies whose reduced systems are measured together.
@@ -51,7 +54,26 @@ type Progress<'a> = &'a mut (dyn FnMut(f64, usize, f64) + Send);
 
 /// The operators that a projection over a `band` of frequencies interpolates between.
 pub fn projection_nodes(model: &Model, [low, high]: [f64; 2]) -> usize {
-    Interpolation::new(model, low, high.min(WIDEST * low)).nodes.len()
+    Interpolation::new(model, low, high.min(WIDEST * low), 0).nodes.len()
+}
+
+/// What projections that had to be given up have shown, so that the next are not tried in vain.
+pub(crate) struct Limits {
+    frequencies: usize,
+    extra_poles: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Limits {
+        Limits { frequencies: usize::MAX, extra_poles: 0 }
+    }
+}
+
+/// Why a projection was given up.
+enum Setback {
+    NoRoom,
+    /// The interpolation, or rounding, leaves too large a residual even where the field is known.
+    Floor,
 }
 
 pub(crate) struct Projection {
@@ -61,8 +83,7 @@ pub(crate) struct Projection {
     basis: Basis,
     reduced: Reduced,
     sizes: Vec<Sizes>,
-    /// The relative residual that was asked for, in place of the default measure.
-    asked: Option<f64>,
+    settings: Settings,
     /// Each frequency that was solved in full, with its field's weights.
     solved: Vec<(usize, Convergence, Vec<Complex>)>,
 }
@@ -74,35 +95,49 @@ impl Projection {
         scene: &Scene,
         solvers: &mut Solvers,
         frequencies: &[f64],
+        limits: &mut Limits,
         progress: Progress,
     ) -> Result<Option<Projection>, NotConverged> {
         let most = ((solvers.settings.memory_a_part() / Basis::bytes_a_vector(&scene.slab))
             as usize)
             .min(MOST_VECTORS);
-        let mut count = frequencies.partition_point(|&hz| hz <= WIDEST * frequencies[0]);
-        while count >= FEWEST_FREQUENCIES
-            && most >= FEWEST_FREQUENCIES
-            && !scene.model.feeds().is_empty()
-        {
-            match Projection::over(team, scene, solvers, &frequencies[..count], most, progress)? {
-                Some(projection) => return Ok(Some(projection)),
-                None => count /= 2,
+        loop {
+            let count = frequencies
+                .partition_point(|&hz| hz <= WIDEST * frequencies[0])
+                .min(limits.frequencies);
+            if count.min(most) < FEWEST_FREQUENCIES || scene.model.feeds().is_empty() {
+                return Ok(None);
+            }
+            match Projection::over(
+                team,
+                scene,
+                solvers,
+                &frequencies[..count],
+                [most, limits.extra_poles],
+                progress,
+            )? {
+                Ok(projection) => return Ok(Some(projection)),
+                Err(Setback::Floor) if limits.extra_poles < EXTRA_POLES[1] => {
+                    limits.extra_poles += EXTRA_POLES[0]
+                }
+                // With hardly more frequencies than vectors, full solves are quicker.
+                Err(Setback::NoRoom) if count >= 4 * most => limits.frequencies = count / 2,
+                Err(_) => limits.frequencies = 0,
             }
         }
-        Ok(None)
     }
 
-    /// `None` if `most` vectors are not enough.
     fn over(
         team: &Team,
         scene: &Scene,
         solvers: &mut Solvers,
         frequencies: &[f64],
-        most: usize,
+        [most, extra_poles]: [usize; 2],
         progress: Progress,
-    ) -> Result<Option<Projection>, NotConverged> {
+    ) -> Result<Result<Projection, Setback>, NotConverged> {
         let [low, high] = [frequencies[0], frequencies[frequencies.len() - 1]].map(wavenumber);
-        let interpolation = Interpolation::new(scene.model, low, high.max(low * (1.0 + NARROWEST)));
+        let interpolation =
+            Interpolation::new(scene.model, low, high.max(low * (1.0 + NARROWEST)), extra_poles);
         let frame = Operator::new(scene, (low * high).sqrt());
         let operators: Vec<_> = interpolation
             .nodes
@@ -118,20 +153,23 @@ impl Projection {
             basis: Basis::new(&scene.slab, most.min(frequencies.len())),
             reduced,
             sizes: Vec::new(),
-            asked: solvers.settings.asked_tolerance(),
+            settings: solvers.settings,
             solved: Vec::new(),
         };
         let mut next = Some(frequencies.len() / 2);
         while let Some(number) = next {
+            let is_floor = |solved: &&(usize, _, _)| sweep.excess(solved.0) > MOST_FLOOR;
             if sweep.solved.len() == most {
-                return Ok(None);
+                return Ok(Err(Setback::NoRoom));
+            } else if sweep.solved.iter().filter(is_floor).count() >= FEWEST_FREQUENCIES {
+                return Ok(Err(Setback::Floor));
             }
             let hz = frequencies[number];
             let tolerance = solvers.settings.tolerance_at(scene, hz);
-            let tolerance =
-                tolerance.min((sweep.allowed(number) / MARGIN).max(LEAST_DEFAULT_TOLERANCE));
+            let margin = if sweep.settings.asked_tolerance().is_some() { MARGIN } else { 1.0 };
             let goal = Goal {
                 tolerance,
+                margin,
                 guess: None,
                 progress: &mut |number, residual| progress(hz, number, residual),
             };
@@ -144,7 +182,7 @@ impl Projection {
             sweep.measure(team, scene);
             next = sweep.worst();
         }
-        Ok(Some(sweep))
+        Ok(Ok(sweep))
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -196,23 +234,26 @@ impl Projection {
 
     /// The residual over b that a frequency must be within.
     fn allowed(&self, number: usize) -> f64 {
-        let current_over_side =
-            self.sizes.get(number).map_or(0.01, |[_, side, current]| (current / side).min(1.0));
-        self.asked.unwrap_or(TOLERANCE * current_over_side)
+        let [_, side, current] = self.sizes[number];
+        let default = (TOLERANCE * (current / side).min(1.0))
+            .min(self.settings.asked_tolerance().unwrap_or(1.0));
+        self.settings.tolerance.unwrap_or(default)
+    }
+
+    /// A frequency's residual over what it must be within.
+    fn excess(&self, number: usize) -> f64 {
+        let [residual, side, _] = self.sizes[number];
+        let excess = if residual == 0.0 { 0.0 } else { residual / (side * self.allowed(number)) };
+        if excess.is_nan() { f64::INFINITY } else { excess }
     }
 
     /// The frequency that is furthest from what it must be within, if any is beyond that.
     fn worst(&self) -> Option<usize> {
-        let excess = |number: usize| match self.sizes[number] {
-            [0.0, ..] => 0.0,
-            [residual, side, _] => Some(residual / (side * self.allowed(number)))
-                .filter(|excess| !excess.is_nan())
-                .unwrap_or(f64::INFINITY),
-        };
+        let excess = |number: usize| self.excess(number);
         // The interpolation's own error leaves a floor, which shows where the field is known exactly.
         let mut solved: Vec<usize> = self.solved.iter().map(|solved| solved.0).collect();
         solved.sort_unstable();
-        let most = if self.asked.is_some() { 1.0 } else { MOST_FLOOR };
+        let most = if self.settings.asked_tolerance().is_some() { 1.0 } else { MOST_FLOOR };
         let is_beyond = |&number: &usize| {
             let Err(above) = solved.binary_search(&number) else { return false };
             let nearest = solved[above.saturating_sub(1)..solved.len().min(above + 1)].iter();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ringfield_comm::{Layout, Partition};
-use ringfield_maxwell::Survey;
+use ringfield_maxwell::{FEWEST_FREQUENCIES, Survey};
 
 /// Groups are made only while a rank's grid takes less than this share of its memory.
 const PLENTIFUL: f64 = 0.25;
@@ -13,8 +13,6 @@ const SLAB_EXPONENT: f64 = 0.85;
 /// kept this many planes thick, and bands this many frequencies wide.
 const LEAST_PLANES: usize = 8;
 const LEAST_BAND: usize = 16;
-/// A projection needs this many frequencies.
-const LEAST_PROJECTED: usize = 3;
 
 /// What there is to share out.
 #[derive(Clone, Copy)]
@@ -55,7 +53,7 @@ impl Placement {
             None => (1..=most).min_by(|a, b| time(a).total_cmp(&time(b))).unwrap_or(1),
         };
         let blocks = Layout::Blocks { unit: 1 };
-        let layout = if may_project && frequencies >= LEAST_PROJECTED * groups {
+        let layout = if may_project && frequencies >= FEWEST_FREQUENCIES * groups {
             blocks
         } else {
             Layout::Cyclic

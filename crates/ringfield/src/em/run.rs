@@ -169,7 +169,8 @@ fn tell_of_fallback(outcome: &Outcome, earlier: &[Results], observer: &mut dyn O
             .iter()
             .any(|results| matches!(results.convergence.method, Method::Fallback { .. }))
     {
-        let text = format!("at {hz:e} Hz BiCGSTAB was used in place of the fast solver: {reason}");
+        let text =
+            format!("BiCGSTAB was used in place of the fast solver, first at {hz:e} Hz: {reason}");
         observer.remark(Remark::Warning(text));
     }
 }
