@@ -124,7 +124,7 @@ def test_a_tiny_series_resistance_is_a_forced_gap(ringfield, options):
 def test_a_short_antennas_resistance_is_right(ringfield, lines):
     frequencies = ",".join(str(n * 1e6) for n in range(5, 61))
     run = f"em run {dipole_with(*lines)} --frequency {frequencies}"
-    ringfield(f"{run} --full --tolerance 1e-12 -o exact")
+    ringfield(f"{run} --full --tolerance 1e-14 -o exact")
     for options in ["", "--full"]:
         ringfield(f"{run} {options} -o out --overwrite")
         np.testing.assert_allclose(impedances("out").real, impedances("exact").real, rtol=5e-3)

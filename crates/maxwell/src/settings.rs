@@ -7,7 +7,7 @@ use crate::scene::Scene;
 use crate::{OperatorKind, wavenumber};
 
 const DEFAULT_TOLERANCE: f64 = 1e-6;
-pub(crate) const LEAST_DEFAULT_TOLERANCE: f64 = 1e-13;
+const LEAST_DEFAULT_TOLERANCE: f64 = 1e-13;
 
 /// The method for the linear system.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]

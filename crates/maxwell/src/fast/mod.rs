@@ -18,7 +18,6 @@ use crate::background::{Background, Layers};
 use crate::dense::square;
 use crate::fields::{Fields, System};
 use crate::grid::Grid;
-use crate::settings::LEAST_DEFAULT_TOLERANCE;
 use crate::{Complex, Convergence, Method, Settings};
 
 /// Diagonalising an axis takes the cube of its cells: minutes at this many.
@@ -29,6 +28,8 @@ const SHARES: [f64; 2] = [0.8, 0.4];
 const LEAST_GAIN: f64 = 0.5;
 /// Below this, the cause is rounding, and another method would do no better.
 const NEAR_ROUNDING: f64 = 1e-11;
+/// Rounding seldom lets a residual fall below this.
+const LEAST_AIM: f64 = 1e-14;
 
 /// By default a solve also tries for a residual of this share of the feeds' currents, which can be
 /// far smaller than b. A feed's resistance gives the gain, so that is held to the second share too.
@@ -126,7 +127,7 @@ impl Fast {
         };
         // What it tries for, which may be less than what it must reach.
         let within =
-            |wish: f64| wish.min(tolerance / margin).max(LEAST_DEFAULT_TOLERANCE).min(tolerance);
+            |wish: f64| wish.min(tolerance / margin).max(LEAST_AIM).min(tolerance);
         let mut aim = within(self.last_wish.map_or(tolerance, |share| share * tolerance));
         let goes_on = |done: &Convergence, aim: f64| {
             done.residual() > aim && done.iterations() < settings.max_iterations

@@ -10,6 +10,8 @@ use ringfield_maxwell::{FastSizes, Survey};
 const COMPLEX: f64 = 16.0;
 /// The planes that a slab holds beyond its own: halos, their buffers and the fluxes.
 const SPARE_PLANES: f64 = 8.0;
+/// Each stage of the fast solver waits for its slowest worker, who takes this much over the mean.
+const IMBALANCE: f64 = 1.12;
 
 /// How often each part of a job is done.
 #[derive(Clone, Copy, Debug)]
@@ -87,7 +89,8 @@ pub(crate) fn fast_time(
         (samples * (40.0 + solves * projecting), workers.min(planes)),
         (solves * (a.powi(3) + b.powi(3)), workers.min(2.0)),
     ];
-    parts.into_iter().map(|(time, workers)| time / workers).sum()
+    let imbalance = if workers > 1.0 { IMBALANCE } else { 1.0 };
+    imbalance * parts.into_iter().map(|(time, workers)| time / workers).sum::<f64>()
 }
 
 /// The bytes of the thickest of `slabs`, with all that the fast solver holds.

@@ -22,6 +22,8 @@ const BODIES: [usize; 3] = [16, 256, 3072];
 const CELLS: [usize; 8] = [7, 15, 23, 31, 39, 47, 63, 87];
 const FAST_CELLS: usize = 48;
 const FAST_BUDGET: f64 = 0.4;
+/// A run takes this much longer than a repeated solve, whose memory is mapped already.
+const FRESH_MEMORY: f64 = 1.25;
 /// At 15 cells a wavelength.
 const HZ: f64 = LIGHT_SPEED / 15.0;
 /// The samples of a size, times its iterations.
@@ -140,7 +142,7 @@ fn time_fast(comm: &Comm, simd: Simd) -> Result<f64> {
         fields: 0.0,
     };
     let sizes = survey.fast_sizes(HZ, &settings).map_err(Error::failure)?;
-    Ok(1e9 * time / effort::fast_time(&survey, &sizes, counts, 1, 1))
+    Ok(1e9 * FRESH_MEMORY * time / effort::fast_time(&survey, &sizes, counts, 1, 1))
 }
 
 fn time_maxwell(comm: &Comm, settings: maxwell::Settings) -> Result<Vec<MaxwellSpeed>> {
