@@ -61,7 +61,7 @@ impl Comm {
     }
 
     /// The same ranks, with counters of their own.
-    pub(crate) fn uncounted(&self) -> Comm {
+    pub fn uncounted(&self) -> Comm {
         Comm { meter: Arc::default(), ..self.clone() }
     }
 

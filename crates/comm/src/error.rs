@@ -14,6 +14,8 @@ pub enum ErrorKind {
     Input,
     /// The work started and could not be finished.
     Failure,
+    /// Nobody's: the work was stopped in good order, and can go on later.
+    Stopped,
 }
 
 /// A foreseen error, with a message for the user that gives its cause and place.
@@ -32,6 +34,11 @@ impl Error {
     /// A failure of work that had started.
     pub fn failure(message: impl Into<String>) -> Error {
         Error { kind: ErrorKind::Failure, message: message.into() }
+    }
+
+    /// An orderly stop before the end.
+    pub fn stopped(message: impl Into<String>) -> Error {
+        Error { kind: ErrorKind::Stopped, message: message.into() }
     }
 
     /// Whose fault it is.
@@ -61,9 +68,9 @@ impl Comm {
             return result;
         };
         let own = result.err().unwrap_or_else(|| Error::input(""));
-        let is_input = self.broadcast_value(u8::from(own.kind == ErrorKind::Input), speaker) == 1;
-        let message = self.broadcast_text(&own.message, speaker);
-        Err(if is_input { Error::input(message) } else { Error::failure(message) })
+        let kinds = [ErrorKind::Input, ErrorKind::Failure, ErrorKind::Stopped];
+        let kind = kinds[self.broadcast_value(own.kind as usize, speaker)];
+        Err(Error { kind, message: self.broadcast_text(&own.message, speaker) })
     }
 
     /// Runs `work` on rank 0 alone, which gets the value. Every rank gets the error. Collective.

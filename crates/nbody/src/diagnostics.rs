@@ -1,12 +1,13 @@
 //! The quantities that an isolated system conserves.
 
 use ringfield_comm::ExactSum;
+use serde::{Deserialize, Serialize};
 
 use crate::gravity::Field;
 use crate::{Breakdown, Cause, System};
 
 /// Totals over all bodies. They are summed exactly, so the ranks do not change their bits.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Diagnostics {
     /// The time of the state.
     pub time: f64,

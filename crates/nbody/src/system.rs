@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use bytemuck::{Pod, zeroed_vec};
-use ringfield_comm::{Comm, Error, Layout, Partition, Result};
+use ringfield_comm::{Comm, Error, Layout, Operation, Partition, Result};
 
-use crate::{Bodies, Body};
+use crate::{Bodies, Body, TYPES};
 
 /// The most bodies in a system. A Gadget header's signed counts end just above it.
 pub const MAX_BODIES: usize = 2_000_000_000;
@@ -58,6 +58,35 @@ impl System {
     /// The indices of this rank's bodies.
     pub fn indices(&self) -> impl ExactSizeIterator<Item = usize> + use<> {
         self.partition.indices(self.comm.rank())
+    }
+
+    /// Multiplies the masses, lengths and velocities by these factors, and the time to suit.
+    pub fn scale(&mut self, [mass, length, velocity]: [f64; 3]) {
+        let Bodies { masses, positions, velocities, .. } = &mut self.bodies;
+        let columns = [masses, positions.as_flattened_mut(), velocities.as_flattened_mut()];
+        for (column, factor) in columns.into_iter().zip([mass, length, velocity]) {
+            column.iter_mut().for_each(|value| *value *= factor);
+        }
+        self.time *= length / velocity;
+    }
+
+    /// Whether `holds` for any body of any rank. Collective.
+    pub fn has_any(&self, holds: impl FnMut(Body) -> bool) -> bool {
+        self.comm.first_rank_where(self.bodies.iter().any(holds)).is_some()
+    }
+
+    /// The number of bodies of each type. Collective.
+    pub fn count_types(&self) -> [u64; TYPES] {
+        let mut counts = [0; TYPES];
+        for run in self.bodies.kinds.chunks(1 << 12) {
+            if run.iter().fold(true, |same, kind| same & (*kind == run[0])) {
+                counts[usize::from(run[0])] += run.len() as u64;
+            } else {
+                run.iter().for_each(|&kind| counts[usize::from(kind)] += 1);
+            }
+        }
+        self.comm.all_reduce(&mut counts, Operation::Sum);
+        counts
     }
 
     /// Gives rank 0 the values of the bodies in `window`, in order of index, and the others nothing.

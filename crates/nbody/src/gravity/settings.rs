@@ -2,12 +2,25 @@
 
 use ringfield_comm::Layout;
 use ringfield_compute::Simd;
+use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
 use super::few;
 
 /// How the pairs are shared among ranks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Display,
+    EnumString,
+    VariantNames,
+    Serialize,
+    Deserialize,
+)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Solver {
     /// Each pair once, with blocks going half way round a ring. The same bits on any ranks.
@@ -20,7 +33,19 @@ pub enum Solver {
 }
 
 /// The arithmetic of one pair.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Display,
+    EnumString,
+    VariantNames,
+    Serialize,
+    Deserialize,
+)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Precision {
     /// `f64` throughout.

@@ -4,13 +4,14 @@ mod euler;
 mod leapfrog;
 
 use ringfield_comm::Operation;
+use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use crate::gravity::{Field, Gravity, Want};
 use crate::{Bodies, Breakdown, Cause, System};
 
 /// A rule for one step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize)]
 #[strum(serialize_all = "lowercase")]
 pub enum Method {
     /// First order, for teaching.
@@ -19,30 +20,61 @@ pub enum Method {
     Leapfrog,
 }
 
+/// All that an integrator needs to go on, beside its bodies. It finds their forces again.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    /// The rule for a step.
+    pub method: Method,
+    /// The length of a step.
+    pub dt: f64,
+    /// The time is `origin + steps × dt`, so that rounding does not pile up.
+    pub origin: f64,
+    /// The steps taken since then.
+    pub steps: u64,
+}
+
+impl State {
+    fn time(&self) -> f64 {
+        self.origin + self.steps as f64 * self.dt
+    }
+}
+
 /// A system in motion. Its methods are collective, and after an error it is of no further use.
 pub struct Integrator<'a> {
     system: System,
     gravity: Box<dyn Gravity + 'a>,
     field: Field,
-    method: Method,
-    dt: f64,
-    /// The time is `origin + steps × dt`, so that rounding does not pile up.
-    origin: f64,
-    steps: u64,
+    state: State,
 }
 
 impl<'a> Integrator<'a> {
     /// Starts from `system`, and evaluates its accelerations and potentials.
     pub fn new(
         system: System,
-        mut gravity: Box<dyn Gravity + 'a>,
+        gravity: Box<dyn Gravity + 'a>,
         method: Method,
         dt: f64,
     ) -> Result<Self, Breakdown> {
+        let state = State { method, dt, origin: system.time, steps: 0 };
+        Integrator::resume(system, gravity, state)
+    }
+
+    /// Goes on from the [`system`](Self::system) and [`state`](Self::state) of another, with its bits.
+    pub fn resume(
+        mut system: System,
+        mut gravity: Box<dyn Gravity + 'a>,
+        state: State,
+    ) -> Result<Self, Breakdown> {
         let mut field = Field::default();
+        system.time = state.time();
         gravity.evaluate(&system.bodies, Want::Potential, &mut field);
         Breakdown::check(&system, &field)?;
-        Ok(Integrator { origin: system.time, system, gravity, field, method, dt, steps: 0 })
+        Ok(Integrator { system, gravity, field, state })
+    }
+
+    /// What it holds beside the bodies.
+    pub fn state(&self) -> State {
+        self.state
     }
 
     /// The present state.
@@ -62,9 +94,9 @@ impl<'a> Integrator<'a> {
 
     /// Takes `steps` steps. The last one evaluates what is wanted, at no change to the trajectory.
     pub fn advance(&mut self, steps: u64, want: Want) -> Result<(), Breakdown> {
-        let taken = self.take(steps, self.dt, want);
-        self.steps += taken.unwrap_or_else(|taken| taken);
-        self.system.time = self.clock();
+        let taken = self.take(steps, self.state.dt, want);
+        self.state.steps += taken.unwrap_or_else(|taken| taken);
+        self.system.time = self.state.time();
         self.explain(taken)
     }
 
@@ -75,8 +107,8 @@ impl<'a> Integrator<'a> {
 
     /// Takes one step of whatever length ends at `time`.
     pub fn step_to(&mut self, time: f64, want: Want) -> Result<(), Breakdown> {
-        let taken = self.take(1, time - self.clock(), want);
-        (self.origin, self.steps, self.system.time) = (time, 0, time);
+        let taken = self.take(1, time - self.state.time(), want);
+        (self.state.origin, self.state.steps, self.system.time) = (time, 0, time);
         self.explain(taken)
     }
 
@@ -88,19 +120,15 @@ impl<'a> Integrator<'a> {
         observe: impl FnOnce(&System, &Field) -> R,
     ) -> Result<R, Breakdown> {
         let Bodies { positions, velocities, .. } = &self.system.bodies;
-        let (state, clock) = ((positions.clone(), velocities.clone()), (self.origin, self.steps));
+        let (phases, state) = ((positions.clone(), velocities.clone()), self.state);
         let now = self.system.time;
         self.step_to(time, want)?;
         let seen = observe(&self.system, &self.field);
-        (self.system.bodies.positions, self.system.bodies.velocities) = state;
-        ((self.origin, self.steps), self.system.time) = (clock, now);
+        (self.system.bodies.positions, self.system.bodies.velocities) = phases;
+        (self.state, self.system.time) = (state, now);
         // Evaluating again gives the same bits, and spares a third copy.
         self.gravity.evaluate(&self.system.bodies, Want::Acceleration, &mut self.field);
         Ok(seen)
-    }
-
-    fn clock(&self) -> f64 {
-        self.origin + self.steps as f64 * self.dt
     }
 
     /// The number of steps taken: all, or as an error those up to the first force that is not finite.
@@ -129,13 +157,13 @@ impl<'a> Integrator<'a> {
         let bodies = &mut self.system.bodies;
         let (x, v) = (bodies.positions.as_flattened_mut(), bodies.velocities.as_flattened_mut());
         let old = self.field.accelerations.as_flattened();
-        match self.method {
+        match self.state.method {
             Method::Euler => euler::before_forces(h, x, v, old),
             Method::Leapfrog => leapfrog::before_forces(h, x, v, old),
         }
         self.gravity.evaluate(bodies, want, &mut self.field);
         let new = self.field.accelerations.as_flattened();
-        if self.method == Method::Leapfrog {
+        if self.state.method == Method::Leapfrog {
             leapfrog::after_forces(h, bodies.velocities.as_flattened_mut(), new);
         }
         new.iter().fold(true, |finite, a| finite & (a.abs() < f64::INFINITY))

@@ -1,8 +1,13 @@
 //! Units of mass, length and velocity, and the gravitational constant that follows from them.
 
+mod time;
+
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray, VariantNames};
+
+pub use self::time::{Time, tidy};
 
 /// G in SI (CODATA 2018).
 const G_SI: f64 = 6.6743e-11;
@@ -42,7 +47,14 @@ const TIMES: Symbols = &[
     ("Myr", 1e6 * YEAR),
     ("Gyr", 1e9 * YEAR),
     ("d", DAY),
+    ("days", DAY),
     ("year", YEAR),
+    ("years", YEAR),
+    ("yrs", YEAR),
+    ("kyr", 1e3 * YEAR),
+    ("h", 3600.0),
+    ("hr", 3600.0),
+    ("min", 60.0),
 ];
 
 /// What a unit measures.
@@ -101,8 +113,14 @@ fn agree(a: f64, b: f64, tolerance: f64) -> bool {
     (a / b - 1.0).abs() <= tolerance
 }
 
+/// Whether two values of G can be meant as one. The margin of 1% takes in any published value, such
+/// as the textbook's 6.673e-11, and is well short of the 4.6% between pc/Myr and km/s.
+pub fn same_constant(a: f64, b: f64) -> bool {
+    agree(a, b, 0.01)
+}
+
 /// The units of a system's numbers, each in SI. The unit of time is length over velocity.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Units {
     /// The unit of mass, in kilograms.
     pub mass: f64,
@@ -122,6 +140,11 @@ impl Units {
             length: named(Dimension::Length, length)?,
             velocity: named(Dimension::Velocity, velocity)?,
         })
+    }
+
+    /// What a mass, a length and a velocity are multiplied by, to be in the `other` units.
+    pub fn factors_into(&self, other: &Units) -> [f64; 3] {
+        [self.mass / other.mass, self.length / other.length, self.velocity / other.velocity]
     }
 
     /// G in these units.
@@ -162,9 +185,7 @@ impl Units {
 
     /// Whether these are the same units, allowing for programs' different solar masses and parsecs.
     pub fn matches(&self, other: &Units) -> bool {
-        [(self.mass, other.mass), (self.length, other.length), (self.velocity, other.velocity)]
-            .into_iter()
-            .all(|(ours, theirs)| agree(ours, theirs, 1e-3))
+        self.factors_into(other).into_iter().all(|factor| agree(factor, 1.0, 1e-3))
     }
 }
 
