@@ -12,6 +12,15 @@ pub fn write_error(path: &Path, cause: impl Display) -> Error {
     Error::failure(format!("cannot write {}: {cause}", path.display()))
 }
 
+/// Returns when the contents of a file, or the names in a folder, are on the disk.
+pub fn sync(path: &Path) -> Result<()> {
+    match File::open(path).and_then(|file| file.sync_all()) {
+        // Some file systems cannot do it for a folder.
+        Err(cause) if cause.kind() == ErrorKind::InvalidInput && path.is_dir() => Ok(()),
+        outcome => outcome.map_err(|cause| write_error(path, cause)),
+    }
+}
+
 /// A file that is written under a temporary name. Dropping it uncommitted removes it.
 pub struct PendingFile {
     temporary: PathBuf,
@@ -29,13 +38,17 @@ impl PendingFile {
             Ok(old) if old.permissions().readonly() => return Err(refuse(&"it is read-only")),
             _ => {}
         }
-        let name = destination.file_name().unwrap_or_default().to_string_lossy();
-        let temporary = destination.with_file_name(format!(".{name}.{}.tmp", std::process::id()));
+        let temporary = PendingFile::temporary(&destination, std::process::id());
         match File::create_new(&temporary).and_then(|_| fs::remove_file(&temporary)) {
             Ok(()) => Ok(PendingFile { temporary, destination }),
             Err(cause) if cause.kind() == ErrorKind::StorageFull => Err(write_error(path, cause)),
             Err(cause) => Err(refuse(&cause)),
         }
+    }
+
+    /// The name under which the process of this `id` writes `path`.
+    pub fn temporary(path: &Path, id: impl Display) -> PathBuf {
+        path.with_file_name(format!(".{}.{id}.tmp", path.file_name().unwrap_or_default().display()))
     }
 
     /// Writes `contents` as the whole of `path`.

@@ -1,14 +1,12 @@
 //! Reading a file of bodies onto ranks.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bytemuck::Zeroable;
 use ringfield_comm::{Comm, Error, Layout, Partition, Result};
 use ringfield_nbody::{Bodies, Body, MAX_BODIES, System};
 
-use crate::{CHUNK, Metadata, gadget_hdf5, ids, table};
+use crate::{Metadata, ids, input_name, share, source};
 
 /// A body's quantities, in the order of the eight-column table.
 pub(crate) const NAMES: [&str; 8] = ["id", "mass", "x", "y", "z", "vx", "vy", "vz"];
@@ -42,13 +40,17 @@ pub(crate) struct Description {
     pub(crate) has_mcluster_header: bool,
     /// Whether the file gives no ids, or ones that a `u64` cannot hold.
     pub(crate) lacks_ids: bool,
+    /// Whether what the reader took for particle types turned out to be something else.
+    pub(crate) lacks_types: bool,
+    /// For a reader that finds names for only some bodies.
+    pub(crate) bodies_read: usize,
     pub(crate) remarks: Vec<Remark>,
 }
 
 /// One format's reader. Its errors name the file and the place in it.
 pub(crate) trait Reader {
-    /// Appends up to `limit` bodies, and at least one unless the file is at its end.
-    fn read(&mut self, limit: usize, bodies: &mut Bodies) -> Result<()>;
+    /// Appends some thousands of bodies, or up to `limit`: at least one, unless the file is at its end.
+    fn read(&mut self, limit: Option<usize>, bodies: &mut Bodies) -> Result<()>;
 
     /// The place of the last body read, such as `line 12`.
     fn place(&self) -> String;
@@ -79,57 +81,79 @@ pub(crate) fn read_error(path: &Path, cause: std::io::Error) -> Error {
     Error::input(format!("cannot read {}: {cause}", path.display()))
 }
 
-fn open(path: &Path) -> Result<Box<dyn Reader>> {
-    let unreadable = |cause| read_error(path, cause);
-    let mut file = BufReader::new(File::open(path).map_err(unreadable)?);
-    if file.fill_buf().map_err(unreadable)?.starts_with(gadget_hdf5::SIGNATURE) {
-        Ok(Box::new(gadget_hdf5::Reader::open(path)?))
-    } else {
-        Ok(Box::new(table::Reader::open(path, file)?))
-    }
-}
-
 /// Reads the bodies in `path`, whose content tells its format, and shares them out by `layout`.
+/// The path `-` is standard input.
 ///
 /// Ids are the file's own where those are unique, and otherwise the row numbers from 0.
 pub fn read(comm: &Comm, path: &Path, layout: Layout) -> Result<Input> {
-    let mut reader = comm.on_root(|| open(path))?;
-    let room_for = |total| System::with_room(comm, layout, total).map_err(|e| e.at(path.display()));
-    let count = reader.as_ref().and_then(|reader| reader.count());
-    let [is_counted, count] = comm.broadcast_value([count.is_some().into(), count.unwrap_or(0)], 0);
-    let mut system = match &mut reader {
-        Some(reader) if comm.size() == 1 => read_alone(room_for(count)?, path, &mut **reader)?,
-        _ if is_counted == 1 => read_counted(room_for(count)?, &mut reader)?,
-        _ => read_uncounted(comm, path, &mut reader, room_for)?,
-    };
-    let mut description = reader.map(|mut reader| reader.describe()).unwrap_or_default();
-    let flags = [description.lacks_ids, description.has_mcluster_header].map(u8::from);
-    let [lacks_ids, has_mcluster_header] = comm.broadcast_value(flags, 0).map(|flag| flag == 1);
+    read_together(comm, &[path.into()], layout)
+}
+
+/// The same for one file or more: Horizons tables, or the files of a split snapshot.
+pub fn read_together(comm: &Comm, paths: &[PathBuf], layout: Layout) -> Result<Input> {
+    let (mut reader, name) = (comm.on_root(|| source::open(paths))?, input_name(paths));
+    let mut system =
+        distribute(comm, reader.as_mut().map(|reader| &mut **reader as _), &name, layout)?;
+    let own = reader.map(|mut reader| reader.describe()).unwrap_or_default();
+    let mut remarks = own.remarks;
+    let facts = (own.time, own.metadata, [own.lacks_ids, own.lacks_types, own.has_mcluster_header]);
+    let (time, mut metadata, [lacks_ids, lacks_types, has_mcluster_header]): (_, Metadata, _) =
+        share(comm, Some(facts));
+    system.time = time;
+    if !metadata.names.is_empty() {
+        metadata.names.resize(system.total(), String::new());
+    }
+    if lacks_types {
+        system.bodies.kinds.fill(1);
+    }
     if lacks_ids || !ids::are_unique(&system) {
         let rows = system.indices();
         system.bodies.ids.iter_mut().zip(rows).for_each(|(id, row)| *id = row as u64);
-        if !lacks_ids && comm.is_root() {
+        if !lacks_ids {
             let note = "its ids are not unique, so the bodies are numbered by row, from 0";
-            description.remarks.push(Remark::Note(format!("{}: {note}", path.display())));
+            remarks.push(Remark::Note(format!("{name}: {note}")));
         }
     }
-    system.time = comm.broadcast_value(description.time, 0);
-    let metadata = description.metadata.broadcast(comm);
-    Ok(Input { system, metadata, has_mcluster_header, remarks: description.remarks })
+    if let gas @ 1.. = system.count_types()[0] {
+        let warning = format!("its {gas} gas particles are read as bodies, without pressure");
+        remarks.push(Remark::Warning(format!("{name}: {warning}")));
+    }
+    remarks.retain(|_| comm.is_root());
+    Ok(Input { system, metadata, has_mcluster_header, remarks })
 }
 
-fn too_many(path: &Path) -> Error {
-    Error::input(format!("it has more than the limit of {MAX_BODIES} bodies")).at(path.display())
+/// Only rank 0 has one.
+type RootReader<'a> = Option<&'a mut dyn Reader>;
+
+/// Shares out the bodies of the input that is called `name`. Collective.
+pub(crate) fn distribute(
+    comm: &Comm,
+    mut reader: RootReader,
+    name: &str,
+    layout: Layout,
+) -> Result<System> {
+    let room_for = |total| System::with_room(comm, layout, total).map_err(|error| error.at(name));
+    let count = reader.as_ref().and_then(|reader| reader.count());
+    let [is_counted, count] = comm.broadcast_value([count.is_some().into(), count.unwrap_or(0)], 0);
+    match &mut reader {
+        Some(reader) if comm.size() == 1 => read_alone(room_for(count)?, name, *reader),
+        _ if is_counted == 1 => read_counted(room_for(count)?, &mut reader),
+        _ => read_uncounted(comm, name, &mut reader, room_for),
+    }
+}
+
+fn too_many(name: &str) -> Error {
+    Error::input(format!("it has more than the limit of {MAX_BODIES} bodies")).at(name)
 }
 
 /// A lone rank reads straight into its own columns.
-fn read_alone(mut system: System, path: &Path, reader: &mut dyn Reader) -> Result<System> {
+fn read_alone(mut system: System, name: &str, reader: &mut dyn Reader) -> Result<System> {
     let layout = system.partition.layout();
     loop {
         let total = system.bodies.len();
-        reader.read(CHUNK, &mut system.bodies)?;
+        reader.read(None, &mut system.bodies)?;
         match system.bodies.len() {
-            count if count > MAX_BODIES => return Err(too_many(path)),
+            count if count > MAX_BODIES => return Err(too_many(name)),
             count if count == total => {
                 return Ok(System { partition: Partition::new(layout, total, 1), ..system });
             }
@@ -139,18 +163,14 @@ fn read_alone(mut system: System, path: &Path, reader: &mut dyn Reader) -> Resul
 }
 
 /// Rank 0's next bodies go into its `chunk`. All ranks get their number, which is 0 at the end.
-fn next_chunk(
-    comm: &Comm,
-    reader: &mut Option<Box<dyn Reader>>,
-    chunk: &mut Bodies,
-) -> Result<usize> {
+fn next_chunk(comm: &Comm, reader: &mut RootReader, chunk: &mut Bodies) -> Result<usize> {
     chunk.clear();
-    comm.agree(reader.as_mut().map_or(Ok(()), |reader| reader.read(CHUNK, chunk)))?;
+    comm.agree(reader.as_mut().map_or(Ok(()), |reader| reader.read(None, chunk)))?;
     Ok(comm.broadcast_value(chunk.len(), 0))
 }
 
 /// With the total known, each chunk goes straight to its owners.
-fn read_counted(mut system: System, reader: &mut Option<Box<dyn Reader>>) -> Result<System> {
+fn read_counted(mut system: System, reader: &mut RootReader) -> Result<System> {
     let (mut chunk, mut start) = (Bodies::default(), 0);
     while let count @ 1.. = next_chunk(&system.comm, reader, &mut chunk)? {
         system.scatter(&chunk, start..start + count, 0);
@@ -163,8 +183,8 @@ fn read_counted(mut system: System, reader: &mut Option<Box<dyn Reader>>) -> Res
 /// chunks in turn, and pass them on once the total is known.
 fn read_uncounted(
     comm: &Comm,
-    path: &Path,
-    reader: &mut Option<Box<dyn Reader>>,
+    name: &str,
+    reader: &mut RootReader,
     room_for: impl Fn(usize) -> Result<System>,
 ) -> Result<System> {
     const TAG: u16 = 0;
@@ -172,7 +192,7 @@ fn read_uncounted(
     let mut chunk = Bodies::default();
     while let count @ 1.. = next_chunk(comm, reader, &mut chunk)? {
         if total + count > MAX_BODIES {
-            return Err(too_many(path));
+            return Err(too_many(name));
         }
         match (comm.rank(), windows.len() % comm.size()) {
             (0, 0) => held.extend(chunk.iter()),
@@ -197,14 +217,14 @@ fn read_uncounted(
     Ok(system)
 }
 
-/// Where the body of `index` is in `path`, such as `line 12`. It reads the file again, on this rank.
-pub fn locate(path: &Path, index: usize) -> Option<String> {
+/// Where the body of `index` is in `paths`, such as `line 12`. It reads them again, on this rank.
+pub fn locate(paths: &[PathBuf], index: usize) -> Option<String> {
     // A pipe cannot be read twice.
-    let mut reader = path.is_file().then(|| open(path))?.ok()?;
+    let mut reader = paths.iter().all(|path| path.is_file()).then(|| source::open(paths))?.ok()?;
     let mut left = index + 1;
     while left > 0 {
         let mut chunk = Bodies::default();
-        reader.read(left.min(CHUNK), &mut chunk).ok().filter(|()| !chunk.is_empty())?;
+        reader.read(Some(left), &mut chunk).ok().filter(|()| !chunk.is_empty())?;
         left -= chunk.len();
     }
     Some(reader.place())

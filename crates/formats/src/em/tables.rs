@@ -15,6 +15,11 @@ pub struct Table {
 }
 
 impl Table {
+    /// One whose header is written already.
+    pub fn continued() -> Table {
+        Table { has_header: true, ..Table::default() }
+    }
+
     fn name(&mut self, name: impl FnOnce() -> String) {
         if !self.has_header {
             self.names.push(name());

@@ -6,16 +6,18 @@ mod header;
 mod reader;
 mod writer;
 
-pub(crate) use reader::Reader;
+pub(crate) use reader::open;
 pub(crate) use writer::create;
-
-/// How every HDF5 file starts.
-pub(crate) const SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
 
 const COORDINATES: &str = "Coordinates";
 const VELOCITIES: &str = "Velocities";
 const MASSES: &str = "Masses";
 const IDS: &str = "ParticleIDs";
+const NAMES: &str = "Names";
+
+pub(crate) fn recognises(start: &[u8]) -> bool {
+    start.starts_with(b"\x89HDF\r\n\x1a\n")
+}
 
 fn group_name(kind: usize) -> String {
     format!("PartType{kind}")

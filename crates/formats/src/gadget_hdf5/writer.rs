@@ -2,18 +2,23 @@
 
 use std::path::Path;
 
-use rust_hdf5::{H5Dataset, H5File, H5Type};
+use rust_hdf5::{H5Dataset, H5File, H5Group, H5Type};
 
-use super::{COORDINATES, IDS, MASSES, VELOCITIES, group_name, header};
-use crate::write::{Chunk, Contents, Outcome, Writer};
+use super::{COORDINATES, IDS, MASSES, NAMES, VELOCITIES, group_name, header};
+use crate::Outcome;
+use crate::chunk::Chunk;
+use crate::write::{Contents, Writer};
 
 struct SnapshotWriter {
     /// One for each type that has bodies.
     parts: Vec<Option<Part>>,
     file: H5File,
+    velocity_unit: f64,
 }
 
 struct Part {
+    group: H5Group,
+    names: Vec<String>,
     next_row: u64,
     ids: H5Dataset,
     /// The datasets of `f64`, in the order of [`columns`].
@@ -47,11 +52,14 @@ pub(crate) fn create(path: &Path, contents: &Contents) -> Outcome<Box<dyn Writer
             next_row: 0,
             ids: group.new_dataset::<u64>().shape([count]).create(IDS)?,
             numbers,
+            group,
+            names: Vec::new(),
         })
     };
     let counts = contents.counts.into_iter().enumerate();
     let parts = counts.map(|(kind, count)| (count > 0).then(|| part(kind, count)).transpose());
-    Ok(Box::new(SnapshotWriter { parts: parts.collect::<Outcome<_>>()?, file }))
+    let (parts, velocity_unit) = (parts.collect::<Outcome<_>>()?, contents.gadget_velocity());
+    Ok(Box::new(SnapshotWriter { parts, file, velocity_unit }))
 }
 
 impl Part {
@@ -64,23 +72,31 @@ impl Part {
 
 impl Writer for SnapshotWriter {
     fn write(&mut self, chunk: &Chunk) -> Outcome {
-        let mut start = 0;
-        for run in chunk.kinds.chunk_by(|a, b| a == b) {
-            let part = self.parts[usize::from(run[0])].as_mut().ok_or("a type was not counted")?;
-            let end = start + run.len();
-            part.append(&part.ids, &chunk.ids[start..end], 1)?;
-            for ((dataset, column), (_, width)) in
-                part.numbers.iter().zip(columns(chunk)).zip(NUMBERS)
-            {
-                part.append(dataset, &column[start * width..end * width], width)?;
+        for (kind, mut bodies) in chunk.by_group(usize::from) {
+            let part = self.parts[kind].as_mut().ok_or("a type was not counted")?;
+            if self.velocity_unit != 1.0 {
+                let velocities = bodies.velocities.to_mut().as_flattened_mut();
+                velocities.iter_mut().for_each(|v| *v /= self.velocity_unit);
             }
-            (part.next_row, start) = (part.next_row + run.len() as u64, end);
+            part.append(&part.ids, &bodies.ids, 1)?;
+            for ((dataset, column), (_, width)) in
+                part.numbers.iter().zip(columns(&bodies)).zip(NUMBERS)
+            {
+                part.append(dataset, column, width)?;
+            }
+            part.names.extend_from_slice(&bodies.names);
+            part.next_row += bodies.ids.len() as u64;
         }
         Ok(())
     }
 
     fn close(self: Box<Self>) -> Outcome {
-        drop(self.parts);
+        for Part { group, names, .. } in self.parts.into_iter().flatten() {
+            if !names.is_empty() {
+                group
+                    .write_vlen_strings(NAMES, &Vec::from_iter(names.iter().map(String::as_str)))?;
+            }
+        }
         Ok(self.file.close_no_sync()?)
     }
 }

@@ -44,15 +44,23 @@ pub struct ModelFile {
 
 /// Reads `path` on rank 0, and parses it on all. Collective.
 pub fn read(comm: &Comm, path: &Path) -> Result<ModelFile> {
+    parse_as(&read_text(comm, path)?, path)
+}
+
+/// Gives every rank the text of the model in `path`. Collective.
+pub fn read_text(comm: &Comm, path: &Path) -> Result<String> {
     let text = comm.on_root(|| {
         let (bytes, mut detector) = (read_limited(path, MAX_LENGTH)?, EncodingDetector::new());
         detector.feed(&bytes, true);
         Ok(detector.guess(Some(b"jp"), true).decode(&bytes).0.into_owned())
     })?;
-    parse(&comm.broadcast_text(&text.unwrap_or_default(), 0)).map_err(|Fault { line, cause }| {
-        match line {
-            Some(line) => Error::input(cause).at(format_args!("{}, line {line}", path.display())),
-            None => Error::input(cause).at(path.display()),
-        }
+    Ok(comm.broadcast_text(&text.unwrap_or_default(), 0))
+}
+
+/// Parses `text`, with errors that name `path`.
+pub fn parse_as(text: &str, path: &Path) -> Result<ModelFile> {
+    parse(text).map_err(|Fault { line, cause }| match line {
+        Some(line) => Error::input(cause).at(format_args!("{}, line {line}", path.display())),
+        None => Error::input(cause).at(path.display()),
     })
 }

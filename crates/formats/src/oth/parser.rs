@@ -41,6 +41,7 @@ const WITHOUT_EFFECT: &str = "timestep pulsewidth waveform plotzin plotyin plotr
     near2ddb near2dscale near2dcontour near2dobj near2dzoom window2d window3d";
 
 const MAX_POINTS: usize = 1000;
+const MAX_SHAPES: usize = 1_000_000;
 
 #[derive(Default)]
 struct Draft {
@@ -118,6 +119,9 @@ impl Draft {
             "material" => self.add_material(values)?,
             "geometry" => {
                 match (values.whole("material", 0..=u16::MAX.into())?, shapes::solid(values)?) {
+                    _ if self.shapes.len() == MAX_SHAPES => {
+                        return Err(format!("a model is limited to {MAX_SHAPES} shapes"));
+                    }
                     (material, Some(solid)) => self.shapes.push(Shape { material, solid, line }),
                     _ => self.doubt(line, "this shape's code is not known, so it covers no sample"),
                 }

@@ -10,6 +10,13 @@ const MASS: usize = 1;
 const Z: usize = 4;
 const VZ: usize = 7;
 
+/// Columns that only a header can bring. They are numbered on from the quantities.
+pub(super) const EXTRAS: [&str; 3] = ["type", "name", "scale_factor"];
+pub(super) const TYPE: usize = 8;
+pub(super) const NAME: usize = 9;
+pub(super) const SCALE_FACTOR: usize = 10;
+const EXTRA_ALIASES: [&[&str]; 3] = [&["type", "parttype"], &["name", "names"], &["scalefactor"]];
+
 /// Other names for each quantity, in lower case and without spaces or underscores.
 const ALIASES: [&[&str]; 8] = [
     &["ids", "particleid", "particleids"],
@@ -22,9 +29,13 @@ const ALIASES: [&[&str]; 8] = [
     &["velz", "zvel", "velocityz"],
 ];
 
+pub(super) fn name(content: usize) -> &'static str {
+    NAMES.get(content).copied().unwrap_or_else(|| EXTRAS[content - TYPE])
+}
+
 pub(super) fn dimension(quantity: usize) -> Option<Dimension> {
     match quantity {
-        ID => None,
+        ID | TYPE.. => None,
         MASS => Some(Dimension::Mass),
         _ if quantity <= Z => Some(Dimension::Length),
         _ => Some(Dimension::Velocity),
@@ -50,6 +61,7 @@ pub(super) struct Header {
 pub(super) struct Column {
     pub(super) label: String,
     pub(super) quantity: Option<usize>,
+    extra: Option<usize>,
     unit: Option<String>,
 }
 
@@ -95,7 +107,7 @@ impl Header {
     }
 
     pub(super) fn unused(&self) -> Vec<String> {
-        let unused = self.columns.iter().filter(|column| column.quantity.is_none());
+        let unused = self.columns.iter().filter(|column| column.content().is_none());
         unused.map(|column| format!("{:?}", column.label)).collect()
     }
 
@@ -123,11 +135,11 @@ impl Header {
         }
         let mut sizes: [Option<(&Column, Option<f64>)>; 3] = [None; 3];
         for (index, column) in self.columns.iter().enumerate() {
-            let Some(quantity) = column.quantity else { continue };
-            if self.columns[..index].iter().any(|earlier| earlier.quantity == column.quantity) {
-                return Err(format!("two columns hold {}", NAMES[quantity]));
+            let Some(content) = column.content() else { continue };
+            if self.columns[..index].iter().any(|earlier| earlier.content() == Some(content)) {
+                return Err(format!("two columns hold {}", name(content)));
             }
-            let Some(dimension) = dimension(quantity) else { continue };
+            let Some(dimension) = dimension(content) else { continue };
             let unknown =
                 |unit| format!("{unit:?} in {:?} is not a known unit of {dimension}", column.label);
             let size =
@@ -165,11 +177,22 @@ impl Column {
             None => name.match_indices('_').find_map(with_suffix).unwrap_or_default(),
             known => (known, unit),
         };
-        Column { label, quantity, unit }
+        let bare = simplified(name);
+        let extra = EXTRA_ALIASES.iter().position(|names| names.contains(&bare.as_str()));
+        Column { label, quantity, extra: extra.map(|extra| TYPE + extra), unit }
+    }
+
+    /// The quantity or the extra that it holds.
+    pub(super) fn content(&self) -> Option<usize> {
+        self.quantity.or(self.extra)
     }
 }
 
+fn simplified(name: &str) -> String {
+    name.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
 pub(super) fn quantity(name: &str) -> Option<usize> {
-    let name: String = name.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
+    let name = simplified(name);
     (0..NAMES.len()).find(|&index| NAMES[index] == name || ALIASES[index].contains(&name.as_str()))
 }

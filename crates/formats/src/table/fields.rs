@@ -13,7 +13,12 @@ pub(super) enum Separator {
 impl Separator {
     /// The separator in `line`, whose commas may also be decimal marks.
     pub(super) fn of(line: &str) -> Separator {
-        let words: Vec<_> = Separator::Blanks.split(line).collect();
+        // A quoted name may hold any separator.
+        let is_name = |(number, part): &(usize, &str)| number % 2 == 1 && !is_number(part);
+        let parts =
+            line.split('"').enumerate().map(|part| if is_name(&part) { "0" } else { part.1 });
+        let line = parts.collect::<Vec<_>>().join("\"");
+        let words: Vec<_> = Separator::Blanks.split(&line).collect();
         let mut with_commas = words.iter().filter(|word| word.contains(','));
         if words.iter().any(|word| word.contains(';')) {
             Separator::Semicolon
@@ -50,8 +55,7 @@ impl Separator {
             if runs_count_once && text.is_empty() {
                 return None;
             }
-            let quoted =
-                text.strip_prefix('"').and_then(|inside| inside.find('"')).map_or(0, |end| end + 2);
+            let quoted = quoted_length(text);
             let tail = &text.as_bytes()[quoted..];
             let end = match self {
                 Separator::Comma => memchr::memchr(b',', tail),
@@ -59,15 +63,33 @@ impl Separator {
             };
             rest = end.map(|end| &text[quoted + end + 1..]);
             let field = text[..end.map_or(text.len(), |end| quoted + end)].trim_ascii_end();
-            Some(if quoted > 0 { field.trim_matches('"').trim() } else { field })
+            Some(if quoted > 0 {
+                field[1..].strip_suffix('"').unwrap_or(&field[1..]).trim()
+            } else {
+                field
+            })
         })
     }
 }
 
+/// The length of the quoted text that `text` starts with, in which a quote is written twice.
+#[inline]
+fn quoted_length(text: &str) -> usize {
+    let mut length = 0;
+    while let Some(end) = text[length..].strip_prefix('"').and_then(|inside| inside.find('"')) {
+        length += end + 2;
+    }
+    length
+}
+
 #[inline]
 fn without_trailing_comment(line: &str) -> &str {
-    let mut marks = memchr::memchr_iter(b'#', line.as_bytes());
-    let mark = marks.find(|&at| at > 0 && line.as_bytes()[at - 1].is_ascii_whitespace());
+    let (bytes, mut is_quoted) = (line.as_bytes(), false);
+    let mark = memchr::memchr2_iter(b'#', b'"', bytes).find(|&at| {
+        is_quoted ^= bytes[at] == b'"';
+        !is_quoted && bytes[at] == b'#' && at > 0 && bytes[at - 1].is_ascii_whitespace()
+    });
+
     mark.map_or(line, |at| &line[..at])
 }
 

@@ -3,7 +3,7 @@
 mod columns;
 mod fields;
 mod headings;
-mod lines;
+mod names;
 mod reader;
 mod rows;
 mod writer;

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use ringfield_comm::{Error, Result};
 use ringfield_nbody::Bodies;
 
-use super::columns::NAMES;
+use super::columns::{Column, NAMES};
 use super::fields::{Separator, is_blank, is_comment, is_row};
 use super::headings::{Columns, Heading, find_columns};
-use super::lines::Lines;
+
 use super::rows::RowParser;
+use crate::lines::Lines;
 use crate::read::{self, Description, Remark};
+use crate::{CHUNK, Cosmology};
 
 /// Only this many lines above the first row can be its header.
 const MAX_HEADINGS: usize = 100;
@@ -109,10 +111,7 @@ impl Reader {
                         format!("these columns are not used: {unused}"),
                     );
                 }
-                RowParser::new(
-                    separator,
-                    header.columns.iter().map(|column| column.quantity).collect(),
-                )
+                RowParser::new(separator, header.columns.iter().map(Column::content).collect())
             }
         };
         Ok(())
@@ -120,8 +119,8 @@ impl Reader {
 }
 
 impl read::Reader for Reader {
-    fn read(&mut self, limit: usize, bodies: &mut Bodies) -> Result<()> {
-        let end = bodies.len() + limit;
+    fn read(&mut self, limit: Option<usize>, bodies: &mut Bodies) -> Result<()> {
+        let end = bodies.len() + limit.unwrap_or(CHUNK).min(CHUNK);
         while bodies.len() < end {
             if !std::mem::take(&mut self.holds_row) && !self.advance()? {
                 return self.rows.finish().map_err(|(line, cause)| self.error(line, cause));
@@ -146,6 +145,19 @@ impl read::Reader for Reader {
     }
 
     fn describe(&mut self) -> Description {
-        Description { lacks_ids: !self.rows.has_ids, ..std::mem::take(&mut self.description) }
+        let stray_type = self.rows.stray_type.take();
+        if let Some((line, field)) = &stray_type {
+            let warning =
+                format!("the type column is not used: {field:?} is not one of Gadget's, 0 to 5");
+            self.remark(Remark::Warning, *line, warning);
+        }
+        let mut description = std::mem::take(&mut self.description);
+        description.metadata.names = std::mem::take(&mut self.rows.names);
+        if let Some(scale_factor) = self.rows.scale_factor {
+            description.time = scale_factor;
+            description.metadata.cosmology = Some(Cosmology { scale_factor, ..Default::default() });
+        }
+        let (lacks_ids, lacks_types) = (!self.rows.has_ids, stray_type.is_some());
+        Description { lacks_ids, lacks_types, ..description }
     }
 }

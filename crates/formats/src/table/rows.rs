@@ -1,9 +1,10 @@
 //! One row of a table as a body.
 
-use ringfield_nbody::Body;
+use ringfield_nbody::{Body, TYPES};
 
-use super::columns::{ID, NAMES};
+use super::columns::{self, ID, NAME, NAMES, SCALE_FACTOR, TYPE};
 use super::fields::{Separator, number};
+use super::names;
 use crate::read::check;
 
 /// Above this, an id that is written like `1e16` may have lost digits.
@@ -21,6 +22,10 @@ pub(super) struct RowParser {
     doubtful: Option<(usize, String)>,
     has_decimal_commas: bool,
     line: usize,
+    pub(super) names: Vec<String>,
+    /// The first field of the type column that holds no type, and its line.
+    pub(super) stray_type: Option<(usize, String)>,
+    pub(super) scale_factor: Option<f64>,
 }
 
 impl RowParser {
@@ -33,12 +38,15 @@ impl RowParser {
             doubtful: None,
             has_decimal_commas: false,
             line: 0,
+            names: Vec::new(),
+            stray_type: None,
+            scale_factor: None,
         }
     }
 
     pub(super) fn parse(&mut self, line: &str, number: usize) -> Result<Body, String> {
         self.line = number;
-        let (mut fields, mut count) = ([None; NAMES.len()], 0);
+        let (mut fields, mut count) = ([None; SCALE_FACTOR + 1], 0);
         for (index, field) in self.separator.split(line).enumerate() {
             if let Some(&Some(quantity)) = self.quantities.get(index) {
                 fields[quantity] = Some(field);
@@ -62,13 +70,37 @@ impl RowParser {
         }
         let [_, mass, x, y, z, vx, vy, vz] = values;
         let id = fields[ID].map_or(Ok(0), |field| self.id(field))?;
-        let body = Body::new(id, mass, [x, y, z], [vx, vy, vz]);
+        let mut body = Body::new(id, mass, [x, y, z], [vx, vy, vz]);
+        body.kind = fields[TYPE].and_then(|field| self.kind(field)).unwrap_or(body.kind);
+        if let Some(field) = fields[NAME] {
+            self.names.push(names::parse(field)?);
+        }
+        if let Some(field) = fields[SCALE_FACTOR] {
+            let value = self.value(field, SCALE_FACTOR)?;
+            if !(value.is_normal()
+                && value > 0.0
+                && *self.scale_factor.get_or_insert(value) == value)
+            {
+                return Err(format!(
+                    "scale_factor is {field}, but must be above 0 and the same in all rows"
+                ));
+            }
+        }
         check(&body).map(|()| body)
+    }
+
+    fn kind(&mut self, field: &str) -> Option<u64> {
+        let kind =
+            number(field).and_then(|value| (0..TYPES as u64).find(|&kind| kind as f64 == value));
+        if kind.is_none() {
+            self.stray_type.get_or_insert_with(|| (self.line, field.into()));
+        }
+        kind
     }
 
     #[inline]
     fn value(&mut self, field: &str, quantity: usize) -> Result<f64, String> {
-        let name = NAMES[quantity];
+        let name = columns::name(quantity);
         let value = match field.parse() {
             Ok(value) => value,
             Err(_) if field.is_empty() => return Err(format!("{name} is empty")),

@@ -4,18 +4,21 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use super::columns::{self, ID, NAMES};
-use crate::Format;
-use crate::write::{Chunk, Contents, Outcome, Writer};
+use super::columns::{self, ID, NAME, NAMES, SCALE_FACTOR, TYPE};
+use super::names;
+use crate::chunk::Chunk;
+use crate::write::{Contents, Writer};
+use crate::{Format, Outcome};
 
 const FIELD_NAMES: [&str; 5] = ["id", "ax", "ay", "az", "potential"];
 
 struct TableWriter {
     file: File,
     separator: u8,
-    /// Indices into `NAMES`, or into `FIELD_NAMES` if the table holds the field.
+    /// What each holds, or indices into `FIELD_NAMES` if the table holds the field.
     columns: Vec<usize>,
     has_field: bool,
+    scale_factor: f64,
     text: Vec<u8>,
 }
 
@@ -26,15 +29,23 @@ pub fn push_number(text: &mut Vec<u8>, value: f64) {
 }
 
 pub(crate) fn create(path: &Path, contents: &Contents, format: Format) -> Outcome<Box<dyn Writer>> {
-    let label = |quantity: usize| match contents.metadata.units.zip(columns::dimension(quantity)) {
-        Some((units, dimension)) => format!("{}[{}]", NAMES[quantity], units.symbol(dimension)),
-        None => NAMES[quantity].into(),
+    let Contents { metadata, counts, .. } = contents;
+    let units = metadata.units.filter(|_| format.holds_units(metadata));
+    let label = |&content: &usize| match units.zip(columns::dimension(content)) {
+        _ if contents.has_field => FIELD_NAMES[content].into(),
+        Some((units, dimension)) => format!("{}[{}]", NAMES[content], units.symbol(dimension)),
+        None => columns::name(content).into(),
     };
-    let labels: Vec<String> = match contents.has_field {
-        true => FIELD_NAMES.map(String::from).into(),
-        false => (0..NAMES.len()).map(label).collect(),
+    let extras = [
+        (counts[1] < counts.iter().sum()).then_some(TYPE),
+        metadata.cosmology.map(|_| SCALE_FACTOR),
+        (!metadata.names.is_empty()).then_some(NAME),
+    ];
+    let all: Vec<usize> = match contents.has_field {
+        true => (0..FIELD_NAMES.len()).collect(),
+        false => (0..NAMES.len()).chain(extras.into_iter().flatten()).collect(),
     };
-    let all = (0..labels.len()).collect();
+    let labels: Vec<String> = all.iter().map(label).collect();
     let (header, separator, columns) = match format {
         Format::Csv => (labels.join(",") + "\n", b',', all),
         Format::Columns(count) if !contents.has_field => {
@@ -50,6 +61,7 @@ pub(crate) fn create(path: &Path, contents: &Contents, format: Format) -> Outcom
         separator,
         columns,
         has_field: contents.has_field,
+        scale_factor: metadata.cosmology.unwrap_or_default().scale_factor,
         text: Vec::new(),
     }))
 }
@@ -68,6 +80,9 @@ impl Writer for TableWriter {
             for &column in &self.columns {
                 match column {
                     ID => self.text.extend_from_slice(itoa::Buffer::new().format(id).as_bytes()),
+                    TYPE => self.text.push(b'0' + chunk.kinds[row]),
+                    NAME => names::push(&mut self.text, &chunk.names[row], self.separator),
+                    SCALE_FACTOR => push_number(&mut self.text, self.scale_factor),
                     _ => push_number(&mut self.text, values[column - 1]),
                 }
                 self.text.push(self.separator);
@@ -76,9 +91,5 @@ impl Writer for TableWriter {
             self.text.push(b'\n');
         }
         Ok(self.file.write_all(&self.text)?)
-    }
-
-    fn close(self: Box<Self>) -> Outcome {
-        Ok(())
     }
 }

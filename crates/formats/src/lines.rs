@@ -7,7 +7,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 /// In bytes. A row of a hundred columns is a twentieth of it.
 const MAX_LINE: usize = 65_536;
 
-pub(super) struct Lines {
+pub(crate) struct Lines {
     text: BufReader<Box<dyn Read>>,
     line: Vec<u8>,
     /// Of the current line, from 1.
@@ -16,22 +16,22 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    pub(super) fn new(bytes: impl Read + 'static) -> Lines {
+    pub(crate) fn new(bytes: impl Read + 'static) -> Lines {
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
         let text = BufReader::with_capacity(MAX_LINE, Box::new(text) as Box<dyn Read>);
         Lines { text, line: Vec::new(), number: 0, after_carriage_return: false }
     }
 
-    pub(super) fn number(&self) -> usize {
+    pub(crate) fn number(&self) -> usize {
         self.number
     }
 
-    pub(super) fn current(&self) -> &[u8] {
+    pub(crate) fn current(&self) -> &[u8] {
         &self.line
     }
 
     /// Moves to the next line, if there is one.
-    pub(super) fn advance(&mut self) -> Result<bool, String> {
+    pub(crate) fn advance(&mut self) -> Result<bool, String> {
         self.line.clear();
         self.number += 1;
         loop {
@@ -46,7 +46,7 @@ impl Lines {
             self.text.consume(length + usize::from(end.is_some()));
             self.after_carriage_return = ending == Some(b'\r');
             if ending == Some(0) {
-                return Err("this is binary data, but neither HDF5 nor a text table".into());
+                return Err("this is binary data, but not HDF5, Gadget-2 or Tipsy".into());
             } else if self.line.len() > MAX_LINE {
                 return Err(format!("the line is longer than the limit of {MAX_LINE} bytes"));
             } else if end.is_some() || length == 0 {
