@@ -13,6 +13,8 @@ TABLES = {
     "interfaces": gravity.interfaces,
     "textbook": gravity.textbook,
     "files": files.reading_and_writing,
+    "readers": files.binary_readers,
+    "checkpoints": files.checkpoints,
     "memory": memory.memory_a_rank,
     "operators": maxwell.operators,
     "overheads": maxwell.overheads,

@@ -1,11 +1,14 @@
-"""Reading and writing a million bodies."""
+"""Reading and writing millions of bodies."""
 
+import os
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import h5py
 import numpy as np
+import pynbody
 from numpy.typing import NDArray
 
 from benches.harness import BINARY, Workers, best, model, print_header, print_row, timed
@@ -36,16 +39,15 @@ def fresh(work: Callable[[], object]) -> float:
     return timed(work)
 
 
+def ours(path: str, workers: Workers, part: int, suffix: str = "") -> float:
+    """The time to read (part 0) or to write (1), or the peak memory (2)."""
+    output = Path("ours" + (suffix or Path(path).suffix))
+    output.unlink(missing_ok=True)
+    return float(workers.launch(BINARY.parent / "examples/file_time", path, output).split()[part])
+
+
 def reading_and_writing(rounds: int) -> None:
     """Seconds, with the files in the page cache."""
-
-    def ours(path: str, workers: Workers, part: int) -> float:
-        output = Path("ours" + Path(path).suffix)
-        output.unlink(missing_ok=True)
-        return float(
-            workers.launch(BINARY.parent / "examples/file_time", path, output).split()[part]
-        )
-
     text, hdf5 = model("plummer", BODIES, "txt"), model("plummer", BODIES)
     rows, columns = np.loadtxt(text), read_hdf5(hdf5)
     cases: list[tuple[str, str, int, str, Callable[[], object]]] = [
@@ -72,3 +74,42 @@ def reading_and_writing(rounds: int) -> None:
         f"{time:.3f} ({theirs / time:.1f}×)",
         "",
     )
+
+
+def read_with_pynbody(path: str) -> object:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        bodies = pynbody.load(path)
+        return [bodies[key] for key in {"mass", "pos", "vel", "iord"} & {*bodies.loadable_keys()}]
+
+
+def binary_readers(rounds: int) -> None:
+    """Each format beside pynbody, with the files in the page cache."""
+    print_header(["Format", "Bodies", "pynbody, s", "Ringfield, s", "ns a body", "Bytes a body"])
+    for kind in ["hdf5", "gadget", "tipsy"]:
+        for bodies in [BODIES, 10 * BODIES]:
+            path = model("plummer", bodies, kind)
+            peer = partial(timed, partial(read_with_pynbody, path))
+            theirs, time = best({0: peer, 1: partial(ours, path, Workers(), 0)}, rounds).values()
+            each = [f"{figure / bodies:.0f}" for figure in [1e9 * time, ours(path, Workers(), 2)]]
+            cells = [f"{theirs:.3f}", f"{time:.3f} ({theirs / time:.1f}×)", *each]
+            print_row(f"`.{kind}`", f"{bodies:,}", *cells)
+
+
+def write_and_sync(contents: bytes) -> None:
+    with open("peer.bin", "wb", buffering=0) as file:
+        file.write(contents)
+        os.fsync(file.fileno())
+
+
+def checkpoints(rounds: int) -> None:
+    """A checkpoint beside one write of its bytes, each until it is on the disk."""
+    print_header(["Bodies", "MB", "Plain write, s", "One rank", "Two ranks"])
+    for bodies in [BODIES, 10 * BODIES]:
+        trials = [partial(ours, model("plummer", bodies), Workers(n), 1, ".bin") for n in [1, 2]]
+        trials[0]()
+        contents = Path("ours.bin").read_bytes()
+        peer = partial(fresh, partial(write_and_sync, contents))
+        plain, *times = best(dict(enumerate([peer, *trials])), rounds).values()
+        cells = (f"{time:.3f} ({time / plain:.2f})" for time in times)
+        print_row(f"{bodies:,}", f"{len(contents) / 1e6:.0f}", f"{plain:.3f}", *cells)

@@ -2,11 +2,13 @@
 
 import os
 import shutil
+import signal
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support import BINARY, LAUNCHERS, ROOT
+from support import BINARY, LAUNCHERS, ROOT, descendants, send
 
 
 class Ringfield:
@@ -17,19 +19,33 @@ class Ringfield:
             absent = pytest.fail if "RINGFIELD_REQUIRE_MPI" in os.environ else pytest.skip
             absent(f"{self.prefix[0]} is not installed")
 
-    def __call__(self, arguments, status=0, **environment):
-        """Runs a command. Those of gravity go without their `nbody`."""
+    def command(self, arguments):
+        """Those of gravity go without their `nbody`."""
         family = [] if arguments.startswith(("em ", "cluster ")) else ["nbody"]
+        return [*self.prefix, BINARY, *family, *arguments.split()]
+
+    def __call__(self, arguments, status=0, stdin=subprocess.DEVNULL, **environment):
         result = subprocess.run(
-            [*self.prefix, BINARY, *family, *arguments.split()],
+            self.command(arguments),
             env=os.environ | {"MPIEXEC_TIMEOUT": "120"} | environment,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             capture_output=True,
             text=True,
             timeout=150,
         )
         assert result.returncode == status, result.stderr
         return result
+
+    @contextmanager
+    def started(self, arguments):
+        """A running job, which does not outlive the block."""
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(self.command(arguments), text=True, **pipes) as job:
+            try:
+                yield job
+            finally:
+                if job.poll() is None:
+                    send(signal.SIGKILL, [job.pid, *descendants(job.pid)])
 
     def fails(self, arguments, status, *phrases, **environment):
         """Checks that there is exactly one error message, and that it has all `phrases`."""

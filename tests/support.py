@@ -1,7 +1,8 @@
-"""Reading Ringfield's outputs with other people's libraries."""
+"""Reading Ringfield's outputs with other people's libraries, and finding its processes."""
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import h5py
@@ -39,6 +40,33 @@ def results(folder):
     """The bytes of everything that must not depend on ranks and threads."""
     paths = [*Path(folder).rglob("*.hdf5"), Path(folder, "diagnostics.csv")]
     return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+
+
+def em_results(folder):
+    """The same for a Maxwell run."""
+    skipped = ["summary.json", "checkpoint.bin", ".ringfield"]
+    paths = [path for path in Path(folder).rglob("*.*") if path.name not in skipped]
+    files = {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+    return files, summary(folder)["frequencies"]
+
+
+def descendants(pid):
+    children = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            if int(path.read_text().rsplit(")", 1)[1].split()[1]) == pid:
+                children.append(int(path.parent.name))
+    return children + [lower for child in children for lower in descendants(child)]
+
+
+def ranks_of(job):
+    return [pid for pid in [job.pid, *descendants(job.pid)] if not descendants(pid)]
+
+
+def send(signal, pids):
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal)
 
 
 def extended_field(bodies, softening=0.0):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import BINARY, ROOT, summary
+from support import BINARY, ROOT, em_results, summary
 
 DIPOLE = """OpenTHFD 1 0
 title = a <small> dipole
@@ -29,12 +29,6 @@ def model(*lines, text=DIPOLE):
 
 def columns(path):
     return np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding=None, ndmin=1)
-
-
-def outputs(folder):
-    paths = [path for path in Path(folder).rglob("*.*") if path.name != "summary.json"]
-    files = {str(path.relative_to(folder)): path.read_bytes() for path in paths}
-    return files, summary(folder)["frequencies"]
 
 
 def vtk_arrays(path):
@@ -61,7 +55,7 @@ def test_slabs_groups_and_threads_change_no_byte_of_bicgstab(ringfield, mpirun):
     ringfield(f"{run} --threads 1 -o alone")
     for ranks, options in [(2, ""), (3, "-n 2 --groups 1"), (5, "--groups 2"), (3, "--groups 3")]:
         mpirun(ranks)(f"{run} {options} -o shared --overwrite")
-        assert outputs("shared") == outputs("alone")
+        assert em_results("shared") == em_results("alone")
     assert summary("shared")["settings"]["groups"] == 3
 
 
@@ -69,7 +63,7 @@ def test_ranks_beyond_the_cells_are_idle(ringfield, mpirun):
     run = f"em run {model()} --frequency 3e9 --solver bicgstab"
     ringfield(f"{run} -o alone")
     assert "leave 2 of the ranks idle" in mpirun(14)(f"{run} -o shared").stderr
-    assert outputs("shared") == outputs("alone")
+    assert em_results("shared") == em_results("alone")
 
 
 def test_the_files_agree_with_the_summary(ringfield):

@@ -38,6 +38,7 @@ def test_coincident_bodies(anywhere, cluster):
 def test_a_state_that_stops_being_finite(anywhere, cluster):
     anywhere.fails(f"run {cluster} --dt 1e200 --steps 50 -o out", 1, "time 1e200", "not finite")
     assert sorted(path.name for path in Path("out").glob("[!.]*")) == [
+        "checkpoint.bin",
         "diagnostics.csv",
         "snapshots",
     ]
@@ -69,7 +70,7 @@ def test_an_unwritable_folder(anywhere, cluster):
     [
         ("softening = -1", "softening must be 0 or"),
         ("G = nan", "G must be a number above 0"),
-        ('until = "soon"', "invalid type"),
+        ('until = "soon"', "`soon` is not a number"),
         ('gravity = "rign"', "mean `ring`"),
         ("snapshot-every = 1", "mean `snapshot_every`"),
         ("threads = 0", "from 1 to 1024"),

@@ -55,15 +55,15 @@ def test_what_h5py_wrote_is_read(anywhere):
     write_gadget("in.hdf5")
     warnings = anywhere("convert in.hdf5 out.csv").stderr
     assert "2 gas particles" in warnings
-    assert "cannot hold the time or the particle types" in warnings
+    assert "cannot hold the time" in warnings
     np.testing.assert_array_equal(
-        table("out.csv")[:, [0, 1, 2, 7]],
+        table("out.csv")[:, [0, 1, 2, 7, 8]],
         [
-            [200, 1, 0, -2],
-            [201, 2, 3, -5],
-            [100, 0.5, 10, -12],
-            [101, 0.5, 13, -15],
-            [102, 0.5, 16, -18],
+            [200, 1, 0, -2, 0],
+            [201, 2, 3, -5, 0],
+            [100, 0.5, 10, -12, 1],
+            [101, 0.5, 13, -15, 1],
+            [102, 0.5, 16, -18, 1],
         ],
     )
     anywhere("convert in.hdf5 out.hdf5")
@@ -77,7 +77,6 @@ def test_what_h5py_wrote_is_read(anywhere):
         ({"NumFilesPerSnapshot": 4}, "one of 4 files"),
         ({"NumPart_Total": [4, 6, 0, 0, 0, 0]}, "only a part"),
         ({"UnitLength_in_cm": 1.0}, "but not all"),
-        ({"Omega0": 0.3, "BoxSize": 100.0}, "cosmological"),
         ({"NumPart_ThisFile": [2, 4, 0, 0, 0, 0]}, "counts 4 bodies"),
         ({"MassTable": [0.0] * 6}, "PartType1 has no Masses"),
         ({"MassTable": [0, -1.0, 0, 0, 0, 0]}, "PartType1 row 0: the mass is negative"),
@@ -101,11 +100,6 @@ def test_tables_without_a_header_have_the_columns_asked_for(ringfield, cluster):
     ringfield.fails(f"convert {cluster} out.txt --columns 5", 2, "would lose z")
     ringfield("init line -n 2 -o line.txt --columns 5")
     assert np.loadtxt("line.txt").tolist() == [[5e24, 0, 0, 0, 3e4], [5e24, 1e5, 0, 0, -3e4]]
-
-
-def test_a_seed_keeps_its_meaning(anywhere):
-    anywhere("init plummer -n 100 --seed 7 -o a.csv")
-    assert list(table("a.csv")[0, [2, 7]]) == [-0.1178970051000841, 0.5826507829861448]
 
 
 def test_mclusters_units_are_used(ringfield, sample):

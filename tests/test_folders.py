@@ -50,13 +50,11 @@ def test_an_output_never_replaces_its_input(ringfield, cluster):
 
 
 def test_a_running_folder_is_locked_and_shows_its_progress(ringfield, cluster):
-    command = [BINARY, "nbody", *f"{RUN} --steps 1000000000 -o out".split()]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as running:
-        try:
-            progress = next(line for line in running.stderr if "step " in line)
-            ringfield.fails(f"{RUN} --steps 1 -o out --overwrite", 2, "in use")
-        finally:
-            running.kill()
+    with ringfield.started(f"{RUN} --steps 1000000000 -o out") as job:
+        progress = next(line for line in job.stderr if "step " in line)
+        for second in ["--overwrite", "--continue"]:
+            ringfield.fails(f"{RUN} --steps 1 -o out {second}", 2, "in use")
+        ringfield.fails("resume out", 2, "in use")
     assert progress.endswith(" left\n")
     ringfield(f"{RUN} --steps 1 -o out --overwrite")
 
@@ -72,4 +70,4 @@ def test_a_full_disk_is_a_failure_that_leaves_no_half_file(cluster):
         result = subprocess.run(command, preexec_fn=limit_file_size, capture_output=True, text=True)
         assert (result.returncode, result.stderr.count("error: cannot write")) == (1, 1)
     assert Path("old.csv").read_text() == "old"
-    assert not [*Path("out/snapshots").iterdir(), *Path().glob(".*")]
+    assert not [*Path("out").rglob("[!.]*"), *Path().rglob("*.tmp")]

@@ -3,6 +3,8 @@
 //! Two choices halve the iterations on these indefinite systems: a random shadow residual, and
 //! Sleijpen and van der Vorst's (1995) lower limit on ω.
 
+use std::ops::ControlFlow;
+
 use crate::{Complex, Convergence, Method};
 
 /// ω is enlarged as if the cosine between t and s were at least this.
@@ -42,12 +44,13 @@ pub(crate) struct Step {
     pub(crate) beta: Complex,
 }
 
-/// Iterates until the true residual is within `tolerance`, or for `limit` iterations.
+/// Iterates until the true residual is within `tolerance`, for `limit` iterations, or until
+/// `progress` breaks off.
 pub(crate) fn solve(
     space: &mut impl Space,
     tolerance: f64,
-    limit: usize,
-    progress: &mut dyn FnMut(usize, f64),
+    mut limit: usize,
+    progress: &mut dyn FnMut(usize, f64) -> ControlFlow<()>,
 ) -> Convergence {
     let (mut rho, first_square) = space.restart(0);
     let relative = |square: f64| if square == 0.0 { 0.0 } else { (square / first_square).sqrt() };
@@ -57,10 +60,11 @@ pub(crate) fn solve(
         tolerance,
         method: Method::Bicgstab,
     };
-    let goes_on = |done: &Convergence| done.residual() > tolerance && done.iterations() < limit;
-    while goes_on(&done) {
+    let goes_on =
+        |done: &Convergence, limit| done.residual() > tolerance && done.iterations() < limit;
+    while goes_on(&done, limit) {
         let mut is_sound = true;
-        while is_sound && goes_on(&done) {
+        while is_sound && goes_on(&done, limit) {
             let alpha = rho / space.search();
             let Products { ts, tt, ss, shadow_s, shadow_t } = space.stabilise(alpha);
             let enlargement = (MIN_COSINE * tt.sqrt() * ss.sqrt() / ts.norm()).max(1.0);
@@ -78,13 +82,15 @@ pub(crate) fn solve(
                     && next_rho.norm() > MIN_OVERLAP * residual * first_square.sqrt(),
             );
             done.history.push(residual);
-            progress(done.iterations(), residual);
+            if progress(done.iterations(), residual).is_break() {
+                limit = 0;
+            }
         }
         let square;
         (rho, square) = space.restart(done.restarts + 1);
         done.history.pop();
         done.history.push(relative(square));
-        done.restarts += usize::from(goes_on(&done));
+        done.restarts += usize::from(goes_on(&done, limit));
     }
     done
 }
@@ -148,7 +154,7 @@ mod tests {
     #[test]
     fn a_breakdown_is_restarted() {
         let mut space = Diagonal::default();
-        let done = solve(&mut space, 1e-12, 20, &mut |_, _| {});
+        let done = solve(&mut space, 1e-12, 20, &mut |_, _| ControlFlow::Continue(()));
         assert_eq!((done.restarts, done.history[1]), (1, 1.0));
         assert!((0..3).all(|i| (space.x[i] * A[i] - 1.0).norm() < 1e-12));
     }
@@ -156,7 +162,7 @@ mod tests {
     #[test]
     fn the_residual_at_the_limit_is_the_true_one() {
         let mut space = Diagonal::default();
-        let done = solve(&mut space, 1e-12, 2, &mut |_, _| {});
+        let done = solve(&mut space, 1e-12, 2, &mut |_, _| ControlFlow::Continue(()));
         let r = each(|i| 1.0 - A[i] * space.x[i]);
         assert_eq!((done.iterations(), done.residual()), (2, (dot(r, r).re / 3.0).sqrt()));
     }

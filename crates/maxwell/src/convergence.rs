@@ -62,11 +62,13 @@ pub struct NotConverged {
     pub hz: f64,
     /// How far it got.
     pub convergence: Convergence,
+    /// Whether its caller broke it off.
+    pub was_stopped: bool,
 }
 
 impl fmt::Display for NotConverged {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let NotConverged { hz, convergence } = self;
+        let NotConverged { hz, convergence, .. } = self;
         let tolerance = convergence.tolerance;
         let (residual, iterations) = (convergence.residual(), convergence.iterations());
         write!(

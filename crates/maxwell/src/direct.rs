@@ -1,6 +1,7 @@
 //! The fast solver against a direct sparse solve of the same system, on random models.
 
 use std::collections::HashMap;
+use std::ops::ControlFlow::Continue;
 
 use faer::Mat;
 use faer::linalg::solvers::Solve;
@@ -90,12 +91,12 @@ fn solve_quickly(world: &Comm, threads: usize, model: &Model, sweep: bool) -> (V
     let mut problem = Problem::new(world, &team, model, settings).unwrap();
     let frequencies: Vec<f64> = (-30..6).map(|step| HZ * (1.0 + 0.004 * f64::from(step))).collect();
     let is_projected = sweep
-        && problem.sweep(&frequencies, &mut |_, _, _| {}).unwrap() > 30
+        && problem.sweep(&frequencies, &mut |_, _, _| Continue(())).unwrap() > 30
         && problem.projected(HZ, true).is_some();
     let solution = if is_projected {
         problem.projected(HZ, true).unwrap()
     } else {
-        problem.solve(HZ, &mut |_, _| {}).unwrap()
+        problem.solve(HZ, &mut |_, _| Continue(())).unwrap()
     };
     let applies =
         model.boundaries.iter().any(|boundary| !matches!(boundary, Boundary::Periodic { .. }));

@@ -4,6 +4,8 @@
 //! its tolerance, and no bit of BiCGSTAB's.
 //!
 //! ```
+//! use std::ops::ControlFlow::Continue;
+//!
 //! use ringfield_comm::Comm;
 //! use ringfield_compute::Team;
 //! use ringfield_maxwell::model::{CONDUCTOR, Feed, Model, Place, Shape, Solid, Source};
@@ -19,7 +21,7 @@
 //!
 //! let team = Team::solo();
 //! let mut problem = Problem::new(&Comm::solo(), &team, &model, Settings::default())?;
-//! let solution = problem.solve(3e9, &mut |_, _| {})?;
+//! let solution = problem.solve(3e9, &mut |_, _| Continue(()))?;
 //! let impedance = solution.circuit().ports[0].impedance();
 //! assert!((50.0..150.0).contains(&impedance.re));
 //! # Ok::<(), Box<dyn std::error::Error>>(())

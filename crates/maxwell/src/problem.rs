@@ -1,5 +1,7 @@
 //! A model laid out on slabs, ready to be solved at any frequency.
 
+use std::ops::ControlFlow;
+
 use ringfield_comm::{Comm, Error, Result};
 use ringfield_compute::Team;
 
@@ -65,13 +67,14 @@ impl<'a> Problem<'a> {
         self.solvers.settings.tolerance_at(&self.scene, hz)
     }
 
-    /// Solves at `hz` in full. `progress` gets the number and relative residual of each iteration.
+    /// Solves at `hz` in full. `progress` gets the number and relative residual of each iteration,
+    /// and can break the solve off, if it does so on all ranks.
     ///
     /// The fast solver starts from its last few solves, so nearby frequencies are best taken in order.
     pub fn solve(
         &mut self,
         hz: f64,
-        progress: &mut (dyn FnMut(usize, f64) + Send),
+        progress: &mut (dyn FnMut(usize, f64) -> ControlFlow<()> + Send),
     ) -> Result<Solution<'_>, NotConverged> {
         let tolerance = self.tolerance(hz);
         let Problem { team, scene, solvers, trail, .. } = self;
@@ -96,17 +99,18 @@ impl<'a> Problem<'a> {
     ///
     /// Returns how many of them, from the first, that covers. It is 0 for a plane wave or under three
     /// frequencies, and not all where the band is very wide or the memory runs out. It is also 0
-    /// from the time that a projection has turned out not to pay.
+    /// from the time that a projection has turned out not to pay. After an error, `projected` still
+    /// gives the frequencies that were solved, and any others that were already good enough.
     pub fn sweep(
         &mut self,
         frequencies: &[f64],
-        progress: &mut (dyn FnMut(f64, usize, f64) + Send),
+        progress: &mut (dyn FnMut(f64, usize, f64) -> ControlFlow<()> + Send),
     ) -> Result<usize, NotConverged> {
         let Problem { team, scene, solvers, projection, limits, .. } = self;
         *projection = None;
         *projection =
-            team.enter(|| Projection::new(team, scene, solvers, frequencies, limits, progress))?;
-        Ok(projection.as_ref().map_or(0, Projection::len))
+            team.enter(|| Projection::new(team, scene, solvers, frequencies, limits, progress));
+        projection.as_ref().map_or(Ok(0), Projection::coverage)
     }
 
     /// The solution at one of the frequencies that the last [`sweep`](Problem::sweep) covered. Ask for

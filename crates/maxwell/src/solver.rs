@@ -43,6 +43,12 @@ impl Solvers {
             Solvers { settings, fields, fast, ops, bicgstab },
             Goal { tolerance, margin, guess, progress },
         ) = (self, goal);
+        let mut was_stopped = false;
+        let progress = &mut |number, residual| {
+            let flow = progress(number, residual);
+            was_stopped |= flow.is_break();
+            flow
+        };
         let operator = Operator::new(scene, wavenumber(hz));
         let excitation = Excitation::new(scene.model, &operator);
         let product = Product::new(&operator, settings.operator, settings.simd, team);
@@ -68,6 +74,9 @@ impl Solvers {
                 ..bicgstab::solve(&mut space, tolerance, settings.max_iterations, progress)
             }
         });
-        if convergence.is_done() { Ok(convergence) } else { Err(NotConverged { hz, convergence }) }
+        match convergence.is_done() && !was_stopped {
+            true => Ok(convergence),
+            false => Err(NotConverged { hz, convergence, was_stopped }),
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! Reads a file of bodies, writes it again, and prints the seconds that each took.
+//! Reads a file of bodies, writes it again, and prints the seconds that each took and the peak
+//! memory. An output that ends in `.bin` is written as a checkpoint.
 //!
 //!     cargo run --release --example file_time -- INPUT OUTPUT
 
@@ -7,6 +8,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use ringfield::comm::Session;
+use ringfield::compute::process;
 use ringfield::formats::{self, Format};
 use ringfield::nbody::Case;
 
@@ -19,9 +21,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     let start = Instant::now();
     let input = formats::read(session.world(), input, Case::default().layout())?;
     let reading = start.elapsed();
-    formats::write_bodies(&input.system, input.metadata, output, Format::of(output, None)?)?;
+    if output.extension().is_some_and(|extension| extension == "bin") {
+        let file = formats::checkpoint::write_system(&input.system, &[], &(), output)?;
+        file.map_or(Ok(()), |file| file.commit())?;
+    } else {
+        formats::write_bodies(&input.system, &input.metadata, output, Format::of(output, None)?)?;
+    }
+    let [reading, writing] = [reading, start.elapsed() - reading].map(|time| time.as_secs_f64());
     if session.world().is_root() {
-        println!("{} {}", reading.as_secs_f64(), (start.elapsed() - reading).as_secs_f64());
+        println!("{reading} {writing} {}", process::peak_memory().unwrap_or(0));
     }
     Ok(())
 }

@@ -1,9 +1,8 @@
 //! Reading a TOML case file, with errors that give the line.
 
 use std::collections::BTreeMap;
-
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use ringfield_comm::{Comm, Error, Result};
@@ -78,4 +77,19 @@ pub(crate) fn named<'de, D: Deserializer<'de>, T: FromStr + VariantNames>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
     by_name(&String::deserialize(deserializer)?).map(Some).map_err(D::Error::custom)
+}
+
+pub(crate) fn one_or_more<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<PathBuf>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "the input must be a file's name, or a list of them")]
+    enum Paths {
+        One(PathBuf),
+        More(Vec<PathBuf>),
+    }
+    Ok(match Paths::deserialize(deserializer)? {
+        Paths::One(path) => vec![path],
+        Paths::More(paths) => paths,
+    })
 }

@@ -11,7 +11,8 @@
 //!
 //! let session = Session::start()?;
 //! let machine = Machine::new(&session, None)?;
-//! let case = Case { dt: Some(0.01), until: Some(1.0), softening: Some(0.05), ..Case::default() };
+//! let (dt, until) = (Some(0.01.into()), Some(1.0.into()));
+//! let case = Case { dt, until, softening: Some(0.05), ..Case::default() };
 //! let cluster = models::plummer(session.world(), case.layout(), 256, 1)?;
 //!
 //! let run = nbody::evolve(&machine, &case, cluster, &mut Silent)?;
@@ -28,17 +29,20 @@ mod case_file;
 pub mod cluster;
 pub mod em;
 mod folder;
+mod growing_file;
 mod machine;
 pub mod nbody;
 mod observer;
 mod post;
 pub mod quantities;
 mod usage;
+mod watch;
 
 pub use case_file::by_name;
 pub use machine::{Device, Machine};
 pub use observer::{Iteration, Observer, Silent};
 pub use usage::{Seconds, Usage};
+pub use watch::WallTime;
 
 /// The manual's programs are compiled as tests.
 #[cfg(doctest)]

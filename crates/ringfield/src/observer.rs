@@ -12,6 +12,12 @@ pub trait Observer: Send {
 
     /// This rank's linear solver has taken an iteration.
     fn iteration(&mut self, _iteration: Iteration) {}
+
+    /// Whether the run should stop at a checkpoint. One rank's wish is enough. It is asked as often
+    /// as there is progress or an iteration to report.
+    fn wants_stop(&mut self) -> bool {
+        false
+    }
 }
 
 /// Where a sweep over frequencies stands.

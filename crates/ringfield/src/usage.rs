@@ -1,10 +1,11 @@
 //! The time, memory and messages that a job used.
 
+use std::ops::Add;
 use std::time::{Duration, Instant};
 
 use ringfield_comm::{Comm, Operation, Traffic};
 use ringfield_compute::process;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Machine;
 
@@ -19,7 +20,7 @@ pub struct Usage {
     pub threads: usize,
     /// The MPI library, if there was one.
     pub mpi_library: Option<String>,
-    /// Where the time went.
+    /// Where the time went, in all the jobs of a run that was resumed.
     pub seconds: Seconds,
     /// Resident memory at its peak, or 0 where the system does not tell.
     pub peak_memory_bytes: u64,
@@ -30,7 +31,7 @@ pub struct Usage {
 }
 
 /// Wall time, without MPI's start-up.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Seconds {
     /// All of it.
     pub total: f64,
@@ -40,6 +41,19 @@ pub struct Seconds {
     pub communication: f64,
     /// Reading and writing.
     pub io: f64,
+}
+
+impl Add for Seconds {
+    type Output = Seconds;
+
+    fn add(self, other: Seconds) -> Seconds {
+        Seconds {
+            total: self.total + other.total,
+            compute: self.compute + other.compute,
+            communication: self.communication + other.communication,
+            io: self.io + other.io,
+        }
+    }
 }
 
 /// Times a job on one rank.

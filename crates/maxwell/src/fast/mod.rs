@@ -10,6 +10,8 @@ pub(crate) mod sizes;
 mod sparse;
 mod stage;
 
+use std::ops::ControlFlow;
+
 use self::gmres::Gmres;
 use self::green::{Factors, Modes, Whole};
 use self::marks::{At, Traits};
@@ -35,6 +37,7 @@ const LEAST_AIM: f64 = 1e-14;
 /// far smaller than b. A feed's resistance gives the gain, so that is held to the second share too.
 const CURRENT_SHARES: [f64; 2] = [3e-6, 3e-4];
 
+/// The factor by which a solve may miss such a share, before it takes another pass.
 const SLACK: f64 = 4.0;
 
 const TOO_LARGE: &str = "the sparse factors next to the metal do not fit in the memory";
@@ -71,7 +74,7 @@ pub(crate) struct Goal<'a> {
     pub(crate) margin: f64,
     /// A likely y, and the generation that it belongs to.
     pub(crate) guess: Option<(usize, &'a [Complex])>,
-    pub(crate) progress: &'a mut (dyn FnMut(usize, f64) + Send),
+    pub(crate) progress: &'a mut (dyn FnMut(usize, f64) -> ControlFlow<()> + Send),
 }
 
 impl Fast {
@@ -126,8 +129,7 @@ impl Fast {
             method: Method::Fast,
         };
         // What it tries for, which may be less than what it must reach.
-        let within =
-            |wish: f64| wish.min(tolerance / margin).max(LEAST_AIM).min(tolerance);
+        let within = |wish: f64| wish.min(tolerance / margin).max(LEAST_AIM).min(tolerance);
         let mut aim = within(self.last_wish.map_or(tolerance, |share| share * tolerance));
         let goes_on = |done: &Convergence, aim: f64| {
             done.residual() > aim && done.iterations() < settings.max_iterations
@@ -144,6 +146,7 @@ impl Fast {
                 memory: settings.memory_a_part(),
                 target: SHARES[0] * aim * first,
             };
+            let mut is_stopped = false;
             let restarts = self.gmres.solve(
                 task,
                 &mut residual,
@@ -151,10 +154,13 @@ impl Fast {
                 &mut |vector| m.apply(vector, None),
                 &mut |size| {
                     done.history.push(relative(size));
-                    progress(done.iterations(), done.residual());
-                    done.iterations() < settings.max_iterations
+                    is_stopped = progress(done.iterations(), done.residual()).is_break();
+                    done.iterations() < settings.max_iterations && !is_stopped
                 },
             );
+            if is_stopped {
+                break;
+            }
             self.source.iter_mut().zip(&residual).for_each(|(sum, y)| *sum += y);
             m.apply(&mut residual, Some(&mut fields.x));
             sizes = split_residual(system, fields, &m.structure.support, &mut residual);

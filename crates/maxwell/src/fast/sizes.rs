@@ -1,5 +1,7 @@
 //! How much the fast solver has to do for a model, found without solving it.
 
+use std::ops::ControlFlow;
+
 use ringfield_comm::{Comm, in_process};
 use ringfield_compute::{Simd, Team};
 
@@ -131,9 +133,10 @@ pub(crate) fn rehearse(model: &Model, hz: f64, slabs: usize) -> Option<Vec<[u64;
     let sent = |world: &Comm| {
         let (team, mut counts) = (Team::solo(), Vec::new());
         let settings = Settings { tolerance: Some(0.0), max_iterations: 2, ..Settings::default() };
-        let _ = Problem::new(world, &team, model, settings)
-            .ok()?
-            .solve(hz, &mut |_, _| counts.push(world.traffic()));
+        let _ = Problem::new(world, &team, model, settings).ok()?.solve(hz, &mut |_, _| {
+            counts.push(world.traffic());
+            ControlFlow::Continue(())
+        });
         let [first, second] = counts[..] else { return None };
         Some([second.messages - first.messages, second.bytes - first.bytes])
     };

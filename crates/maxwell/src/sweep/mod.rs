@@ -11,6 +11,8 @@ mod reduced;
 mod sketch;
 mod trail;
 
+use std::ops::ControlFlow;
+
 use ringfield_compute::{Team, even_part};
 
 pub(crate) use self::combination::Combination;
@@ -50,7 +52,7 @@ const NARROWEST: f64 = 0.05;
 /// Frequencies whose reduced systems are measured together.
 const BATCH: usize = 32;
 
-type Progress<'a> = &'a mut (dyn FnMut(f64, usize, f64) + Send);
+type Progress<'a> = &'a mut (dyn FnMut(f64, usize, f64) -> ControlFlow<()> + Send);
 
 /// The operators that a projection over a `band` of frequencies interpolates between.
 pub fn projection_nodes(model: &Model, [low, high]: [f64; 2]) -> usize {
@@ -86,6 +88,8 @@ pub(crate) struct Projection {
     settings: Settings,
     /// Each frequency that was solved in full, with its field's weights.
     solved: Vec<(usize, Convergence, Vec<Complex>)>,
+    /// The solve that ended it early.
+    failure: Option<NotConverged>,
 }
 
 impl Projection {
@@ -97,7 +101,7 @@ impl Projection {
         frequencies: &[f64],
         limits: &mut Limits,
         progress: Progress,
-    ) -> Result<Option<Projection>, NotConverged> {
+    ) -> Option<Projection> {
         let most = ((solvers.settings.memory_a_part() / Basis::bytes_a_vector(&scene.slab))
             as usize)
             .min(MOST_VECTORS);
@@ -106,7 +110,7 @@ impl Projection {
                 .partition_point(|&hz| hz <= WIDEST * frequencies[0])
                 .min(limits.frequencies);
             if count.min(most) < FEWEST_FREQUENCIES || scene.model.feeds().is_empty() {
-                return Ok(None);
+                return None;
             }
             match Projection::over(
                 team,
@@ -115,8 +119,8 @@ impl Projection {
                 &frequencies[..count],
                 [most, limits.extra_poles],
                 progress,
-            )? {
-                Ok(projection) => return Ok(Some(projection)),
+            ) {
+                Ok(projection) => return Some(projection),
                 Err(Setback::Floor) if limits.extra_poles < EXTRA_POLES[1] => {
                     limits.extra_poles += EXTRA_POLES[0]
                 }
@@ -134,7 +138,7 @@ impl Projection {
         frequencies: &[f64],
         [most, extra_poles]: [usize; 2],
         progress: Progress,
-    ) -> Result<Result<Projection, Setback>, NotConverged> {
+    ) -> Result<Projection, Setback> {
         let [low, high] = [frequencies[0], frequencies[frequencies.len() - 1]].map(wavenumber);
         let interpolation =
             Interpolation::new(scene.model, low, high.max(low * (1.0 + NARROWEST)), extra_poles);
@@ -155,14 +159,15 @@ impl Projection {
             sizes: Vec::new(),
             settings: solvers.settings,
             solved: Vec::new(),
+            failure: None,
         };
         let mut next = Some(frequencies.len() / 2);
         while let Some(number) = next {
             let is_floor = |solved: &&(usize, _, _)| sweep.excess(solved.0) > MOST_FLOOR;
             if sweep.solved.len() == most {
-                return Ok(Err(Setback::NoRoom));
+                return Err(Setback::NoRoom);
             } else if sweep.solved.iter().filter(is_floor).count() >= FEWEST_FREQUENCIES {
-                return Ok(Err(Setback::Floor));
+                return Err(Setback::Floor);
             }
             let hz = frequencies[number];
             let tolerance = solvers.settings.tolerance_at(scene, hz);
@@ -173,7 +178,10 @@ impl Projection {
                 guess: None,
                 progress: &mut |number, residual| progress(hz, number, residual),
             };
-            let convergence = solvers.solve(team, scene, hz, goal)?;
+            let convergence = match solvers.solve(team, scene, hz, goal) {
+                Ok(convergence) => convergence,
+                Err(failure) => return Ok(Projection { failure: Some(failure), ..sweep }),
+            };
             let weights = sweep.absorb(team, scene, solvers, hz);
             if sweep.reduced.size() < sweep.basis.count {
                 sweep.reduced.grow(projector.project(&sweep.basis));
@@ -182,10 +190,15 @@ impl Projection {
             sweep.measure(team, scene);
             next = sweep.worst();
         }
-        Ok(Ok(sweep))
+        Ok(sweep)
     }
 
-    pub(crate) fn len(&self) -> usize {
+    /// The number of its frequencies, if it covers them all.
+    pub(crate) fn coverage(&self) -> Result<usize, NotConverged> {
+        self.failure.clone().map_or(Ok(self.len()), Err)
+    }
+
+    fn len(&self) -> usize {
         self.frequencies.len()
     }
 
@@ -272,6 +285,11 @@ impl Projection {
         let number = self.frequencies.binary_search_by(|other| other.total_cmp(&hz)).ok()?;
         let (convergence, weights) = match self.solved.iter().find(|solved| solved.0 == number) {
             Some((_, convergence, weights)) => (convergence.clone(), weights.clone()),
+            None if self.failure.is_some()
+                && (self.solved.is_empty() || self.excess(number) > 1.0) =>
+            {
+                return None;
+            }
             None => {
                 let [residual, side, current] = self.sizes[number];
                 let over = |size: f64| if residual == 0.0 { 0.0 } else { residual / size };

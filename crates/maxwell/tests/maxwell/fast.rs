@@ -1,5 +1,7 @@
 //! The fast solver on the cases that trip up its parts.
 
+use std::ops::ControlFlow::Continue;
+
 use ringfield_comm::testing::on_every_transport;
 use ringfield_comm::{Comm, in_process};
 use ringfield_compute::Team;
@@ -12,7 +14,7 @@ use crate::support::{HZ, PML, dipole, even, feeds, microstrip, place, shape, wav
 fn solve_on(world: &Comm, threads: usize, model: &Model, hz: f64, settings: Settings) -> Results {
     let team = Team::new(threads).unwrap();
     let mut problem = Problem::new(world, &team, model, settings).unwrap();
-    problem.solve(hz, &mut |_, _| {}).unwrap().results(Some(&Requests::default()))
+    problem.solve(hz, &mut |_, _| Continue(())).unwrap().results(Some(&Requests::default()))
 }
 
 fn solve(model: &Model, hz: f64, settings: Settings) -> Results {

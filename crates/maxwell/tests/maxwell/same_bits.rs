@@ -1,3 +1,5 @@
+use std::ops::ControlFlow::Continue;
+
 use proptest::array::uniform3;
 use proptest::collection::vec;
 use proptest::prelude::{Strategy, any, proptest};
@@ -22,7 +24,7 @@ fn results(world: &Comm, threads: usize, model: &Model, settings: Settings) -> R
     let (team, requests) =
         (Team::new(threads).unwrap(), Requests { far: vec![FarRequest::Sphere([3, 4])], near });
     let mut problem = Problem::new(world, &team, model, settings).unwrap();
-    problem.solve(HZ, &mut |_, _| {}).unwrap().results(Some(&requests))
+    problem.solve(HZ, &mut |_, _| Continue(())).unwrap().results(Some(&requests))
 }
 
 fn to(tolerance: f64) -> Settings {
@@ -96,7 +98,7 @@ proptest! {
         in_process(slabs, |world| {
             let (team, settings, mut counts) = (Team::solo(), Settings { max_iterations: 2, ..to(0.0) }, Vec::new());
             let mut problem = Problem::new(world, &team, &model, settings).unwrap();
-            let _ = problem.solve(HZ, &mut |_, _| counts.push(world.traffic()));
+            let _ = problem.solve(HZ, &mut |_, _| { counts.push(world.traffic()); Continue(()) });
             let plan = survey.messages(world.rank(), slabs);
             if let [first, second] = counts[..] {
                 assert_eq!([second.messages - first.messages, second.bytes - first.bytes], [plan.messages, plan.bytes]);

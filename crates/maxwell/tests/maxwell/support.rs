@@ -1,3 +1,5 @@
+use std::ops::ControlFlow::Continue;
+
 use ringfield_comm::Comm;
 use ringfield_compute::Team;
 use ringfield_maxwell::model::{
@@ -42,7 +44,7 @@ pub fn solve<R>(model: &Model, read: impl FnOnce(&Solution) -> R) -> R {
     read(
         &Problem::new(&Comm::solo(), &team, model, settings)
             .unwrap()
-            .solve(HZ, &mut |_, _| {})
+            .solve(HZ, &mut |_, _| Continue(()))
             .unwrap(),
     )
 }

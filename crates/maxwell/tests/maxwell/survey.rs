@@ -1,3 +1,5 @@
+use std::ops::ControlFlow::Continue;
+
 use ringfield_comm::Comm;
 use ringfield_compute::Team;
 use ringfield_maxwell::model::{CONDUCTOR, Element, Load, Material, Model, Place, Shape, Solid};
@@ -64,7 +66,9 @@ fn a_solve_that_does_not_converge_gives_no_field() {
     let (model, team, settings) =
         (empty(8), Team::solo(), Settings { max_iterations: 1, ..Settings::default() });
     let mut problem = Problem::new(&Comm::solo(), &team, &model, settings).unwrap();
-    let Err(failure) = problem.solve(HZ, &mut |_, _| {}) else { panic!("one iteration cannot do") };
+    let Err(failure) = problem.solve(HZ, &mut |_, _| Continue(())) else {
+        panic!("one iteration cannot do")
+    };
     assert_eq!((failure.hz, failure.convergence.iterations()), (HZ, 1));
     assert!(failure.convergence.residual() > failure.convergence.tolerance);
 }

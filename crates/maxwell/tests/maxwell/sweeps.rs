@@ -1,3 +1,5 @@
+use std::ops::ControlFlow::Continue;
+
 use ringfield_comm::{Comm, in_process};
 use ringfield_compute::Team;
 use ringfield_maxwell::model::{CONDUCTOR, Material, Model, Solid, VACUUM};
@@ -25,7 +27,7 @@ fn compare(
         (Requests { far: Vec::new(), near: vec![near] }, Settings::default());
     let [mut swept, mut full] =
         [(); 2].map(|()| Problem::new(world, &team, model, settings).unwrap());
-    assert_eq!(swept.sweep(frequencies, &mut |_, _, _| {}), Ok(frequencies.len()));
+    assert_eq!(swept.sweep(frequencies, &mut |_, _, _| Continue(())), Ok(frequencies.len()));
     let (mut pairs, mut solves) = (Vec::new(), 0);
     for (number, &hz) in frequencies.iter().enumerate() {
         let brief = swept.projected(hz, false).unwrap().results(None);
@@ -38,7 +40,10 @@ fn compare(
                 (whole.circuit.ports[0].current / brief.circuit.ports[0].current - 1.0).norm()
                     < 1e-9
             );
-            pairs.push([whole, full.solve(hz, &mut |_, _| {}).unwrap().results(Some(&requests))]);
+            pairs.push([
+                whole,
+                full.solve(hz, &mut |_, _| Continue(())).unwrap().results(Some(&requests)),
+            ]);
         }
     }
     assert!(!pairs.is_empty());
@@ -107,7 +112,7 @@ fn a_narrow_resonance_is_found() {
     let frequencies = band(0.8, 1.2, 4000);
     let team = Team::solo();
     let mut problem = Problem::new(&Comm::solo(), &team, &model, Settings::default()).unwrap();
-    problem.sweep(&frequencies, &mut |_, _, _| {}).unwrap();
+    problem.sweep(&frequencies, &mut |_, _, _| Continue(())).unwrap();
     let impedances: Vec<_> = frequencies
         .iter()
         .map(|&hz| problem.projected(hz, false).unwrap().circuit().ports[0].impedance())
@@ -130,7 +135,7 @@ fn a_sweep_covers_what_its_memory_and_band_allow() {
         let mut problem =
             Problem::new(&Comm::solo(), &team, &model, Settings { memory, ..Settings::default() })
                 .unwrap();
-        problem.sweep(frequencies, &mut |_, _, _| {}).unwrap()
+        problem.sweep(frequencies, &mut |_, _, _| Continue(())).unwrap()
     };
     assert_eq!(covered(&band(0.5, 1.0, 1), 1e9), 0);
     assert_eq!(covered(&band(0.02, 1.0, 49), 1e9), 25);
@@ -145,9 +150,9 @@ fn a_plane_waves_sweep_starts_each_solve_from_those_before() {
     let team = Team::solo();
     let [mut warm, mut cold] =
         [(); 2].map(|()| Problem::new(&Comm::solo(), &team, &model, Settings::default()).unwrap());
-    assert_eq!(warm.sweep(&band(0.9, 1.0, 10), &mut |_, _, _| {}), Ok(0));
+    assert_eq!(warm.sweep(&band(0.9, 1.0, 10), &mut |_, _, _| Continue(())), Ok(0));
     let solve = |problem: &mut Problem, hz| {
-        problem.solve(hz, &mut |_, _| {}).unwrap().results(Some(&Requests::default()))
+        problem.solve(hz, &mut |_, _| Continue(())).unwrap().results(Some(&Requests::default()))
     };
     let last = band(0.9, 1.0, 10).into_iter().map(|hz| solve(&mut warm, hz)).last().unwrap();
     let alone = solve(&mut cold, last.hz);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 use ringfield::comm::{Result, Session};
-use ringfield::{Device, Machine, by_name};
+use ringfield::{Device, Machine, WallTime, by_name};
 
 use super::cluster::Cluster;
 use super::em::Em;
@@ -43,6 +43,23 @@ pub struct FolderOptions {
     /// Replace an earlier run in that folder. Other files in it are kept
     #[arg(long)]
     pub overwrite: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Long runs")]
+pub struct ContinueOptions {
+    /// Go on with the run in the folder, or start it if there is none
+    #[arg(long = "continue")]
+    pub continues: bool,
+    #[command(flatten)]
+    pub limit: WallLimit,
+}
+
+#[derive(Args)]
+pub struct WallLimit {
+    /// Stop with status 75 within this time, such as 3600, 2h or 02:00:00 [default: the Slurm job's]
+    #[arg(long, value_name = "TIME")]
+    pub max_wall_time: Option<WallTime>,
 }
 
 #[derive(Subcommand)]

@@ -7,10 +7,9 @@ use clap::{Args, Subcommand};
 use ringfield::by_name;
 use ringfield::comm::{Result, Session};
 use ringfield::em::{self, Case, FrequencySummary, OperatorKind, Solver, Summary};
-
 use ringfield::quantities::counted;
 
-use super::arguments::{Common, FolderOptions};
+use super::arguments::{Common, ContinueOptions, FolderOptions, WallLimit};
 use super::terminal::effort;
 
 /// A longer sweep shows only its ends and the frequencies that have fields.
@@ -29,6 +28,19 @@ pub enum Em {
         /// The same as --threads
         #[arg(short = 'n', value_name = "THREADS")]
         thread_count: Option<usize>,
+        #[command(flatten)]
+        long: ContinueOptions,
+    },
+    /// Solve the frequencies that a stopped run lacks
+    #[command(mut_arg("frequencies", |option| option.hide(true)))]
+    Resume {
+        /// The run's folder
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        #[command(flatten)]
+        options: SolveOptions,
+        #[command(flatten)]
+        limit: WallLimit,
     },
     /// Read a model without solving it, and print its size and anything doubtful
     Check {
@@ -102,20 +114,37 @@ impl From<SolveOptions> for Case {
 }
 
 pub fn execute(session: &Session, common: Common, command: Em) -> Result<String> {
-    match command {
+    let start = |common: Common| -> Result<_> {
+        let (machine, mut terminal) = common.start(session)?;
+        terminal.listen_for_signals(session.world()).map(|()| (machine, terminal))
+    };
+    let (run, machine) = match command {
         Em::Check { model, options, ranks } => {
-            Ok(em::check(&common.start(session)?.0, &options.into(), &model, ranks)?.to_string())
+            return Ok(
+                em::check(&common.start(session)?.0, &options.into(), &model, ranks)?.to_string()
+            );
         }
-        Em::Run { model, folder: FolderOptions { output, overwrite }, options, thread_count } => {
+        Em::Run {
+            model,
+            folder: FolderOptions { output, overwrite },
+            options,
+            thread_count,
+            long,
+        } => {
             let (machine, mut terminal) =
-                Common { threads: thread_count.or(common.threads), ..common }.start(session)?;
-            let case = Case { output, overwrite, ..options.into() };
-            let run = em::run(&machine, &case, &model, &mut terminal)?;
-            let (effort, folder) =
-                (effort(&run.summary.usage, &machine), run.folder.unwrap_or_default());
-            Ok(format!("{}{effort}\nresults in {}", describe(&run.summary), folder.display()))
+                start(Common { threads: thread_count.or(common.threads), ..common })?;
+            let ContinueOptions { continues, limit: WallLimit { max_wall_time } } = long;
+            let case = Case { output, overwrite, continues, max_wall_time, ..options.into() };
+            (em::run(&machine, &case, &model, &mut terminal)?, machine)
         }
-    }
+        Em::Resume { folder, options, limit: WallLimit { max_wall_time } } => {
+            let ((machine, mut terminal), case) =
+                (start(common)?, Case { max_wall_time, ..options.into() });
+            (em::resume(&machine, &folder, &case, &mut terminal)?, machine)
+        }
+    };
+    let (effort, folder) = (effort(&run.summary.usage, &machine), run.folder.unwrap_or_default());
+    Ok(format!("{}{effort}\nresults in {}", describe(&run.summary), folder.display()))
 }
 
 fn describe(Summary { frequencies, resonances, .. }: &Summary) -> String {

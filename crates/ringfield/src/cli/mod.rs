@@ -5,6 +5,7 @@ mod cluster;
 mod em;
 mod nbody;
 mod nbody_options;
+mod signals;
 mod terminal;
 
 use std::process::ExitCode;
@@ -17,6 +18,8 @@ use self::terminal::{print_error, print_result};
 
 const FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
+/// `EX_TEMPFAIL`, by which a program asks to be run again.
+const STOPPED: u8 = 75;
 
 pub fn main() -> ExitCode {
     // MPI starts first, so that a mistake in the arguments is printed once too.
@@ -44,7 +47,11 @@ pub fn main() -> ExitCode {
         Command::Cluster(command) => cluster::execute(&session, common, command),
     };
     if speaks {
-        outcome.as_ref().map_or_else(print_error, |result| print_result(result));
+        match &outcome {
+            Ok(result) => print_result(result),
+            Err(stop) if stop.kind() == ErrorKind::Stopped => print_result(&stop.to_string()),
+            Err(error) => print_error(error),
+        }
     }
     // A launcher kills the job when the first rank exits with an error, which must not be too soon.
     session.world().barrier();
@@ -52,5 +59,6 @@ pub fn main() -> ExitCode {
         Ok(_) => ExitCode::SUCCESS,
         Err(ErrorKind::Input) => BAD_INPUT.into(),
         Err(ErrorKind::Failure) => FAILED.into(),
+        Err(ErrorKind::Stopped) => STOPPED.into(),
     }
 }

@@ -1,11 +1,15 @@
 //! Carrying out the `nbody` commands. Each returns the line that goes to standard output.
 
+use std::path::Path;
+
+use ringfield::Machine;
 use ringfield::comm::{Result, Session};
 use ringfield::formats::Format;
-use ringfield::nbody::{self, Case, Forces, Summary};
+use ringfield::nbody::{self, Case, Conversion, Forces, Run, Summary};
+use ringfield::quantities::counted;
 
 use super::arguments::Common;
-use super::nbody_options::Nbody;
+use super::nbody_options::{Checkpoints, Nbody};
 use super::terminal::{effort, workers};
 
 pub fn execute(session: &Session, common: Case, command: Nbody) -> Result<String> {
@@ -14,51 +18,78 @@ pub fn execute(session: &Session, common: Case, command: Nbody) -> Result<String
         Common { threads: case.threads, quiet: case.quiet == Some(true), device: case.device }
             .start(session)
     };
+    let wrote = |count: usize, noun: &str, output: &Path| {
+        let (count, workers) = (counted(count, noun), workers(world.size(), 1));
+        format!("wrote {count} to {} ({workers})", output.display())
+    };
     match command {
-        Nbody::Init { model, count, seed, output, table } => {
-            prepare(&common)?;
-            nbody::init(world, model, count, seed, &output, Format::of(&output, table.columns)?)?;
-            Ok(format!(
-                "wrote {count} bodies to {} ({})",
-                output.display(),
-                workers(world.size(), 1)
-            ))
-        }
-        Nbody::Convert { input, output, units, table } => {
+        Nbody::Init { options, output, table } => {
             let ((_, mut terminal), format) =
                 (prepare(&common)?, Format::of(&output, table.columns)?);
-            let count = nbody::convert(world, &input, units, &output, format, &mut terminal)?;
-            Ok(format!(
-                "wrote {count} bodies to {} ({})",
-                output.display(),
-                workers(world.size(), 1)
-            ))
+            let count = nbody::init(world, &options.into(), &output, format, &mut terminal)?;
+            Ok(wrote(count, "body", &output))
+        }
+        Nbody::Convert { input, output, units, to_units, table } => {
+            let ((_, mut terminal), conversion) =
+                (prepare(&common)?, Conversion { units, to_units });
+            if output.extension().is_some_and(|end| end.eq_ignore_ascii_case("pvd")) {
+                let count =
+                    nbody::convert_series(world, &input, conversion, &output, &mut terminal)?;
+                return Ok(wrote(count, "frame", &output));
+            }
+            let format = Format::of(&output, table.columns)?;
+            let count = nbody::convert(world, &input, conversion, &output, format, &mut terminal)?;
+            Ok(wrote(count, "body", &output))
         }
         Nbody::Forces { input, output, gravity } => {
-            let case = common.over(gravity.into()).over(Case::open(world, &input)?);
+            let case = common.over(gravity.into()).over(Case::open_all(world, &input)?);
             let (machine, mut terminal) = prepare(&case)?;
             let Forces { system, settings, usage, .. } =
                 nbody::forces(&machine, &case, &output, &mut terminal)?;
             Ok(format!(
-                "wrote the forces on {} bodies, with G = {:?}, to {}\n{}",
-                system.total(),
+                "wrote the forces on {}, with G = {:?}, to {}\n{}",
+                counted(system.total(), "body"),
                 settings.gravitational_constant,
                 output.display(),
                 effort(&usage, &machine)
             ))
         }
-        Nbody::Run { input, run, folder, gravity } => {
-            let options = common.over(run.into()).over(folder.into()).over(gravity.into());
-            let case = options.over(Case::open(world, &input)?);
+        Nbody::Run {
+            input,
+            run,
+            folder,
+            long,
+            checkpoints: Checkpoints { checkpoint_every },
+            gravity,
+        } => {
+            let folder = Case {
+                continues: long.continues.then_some(true),
+                checkpoint_every,
+                ..folder.into()
+            };
+            let options = common.over(run.into()).over(folder).over(long.limit.into());
+            let case = options.over(gravity.into()).over(Case::open_all(world, &input)?);
             let (machine, mut terminal) = prepare(&case)?;
-            let run = nbody::run(&machine, &case, &input, &mut terminal)?;
-            let Summary { bodies, time, steps, relative_energy_error, usage, .. } = &run.summary;
-            Ok(format!(
-                "{bodies} bodies reached time {time:?} in {steps} steps, with a relative energy \
-                 error of {relative_energy_error:.2e}\n{}\nresults in {}",
-                effort(usage, &machine),
-                run.folder.unwrap_or_default().display()
-            ))
+            terminal.listen_for_signals(world)?;
+            Ok(describe(nbody::run(&machine, &case, &input[0], &mut terminal)?, &machine))
+        }
+        Nbody::Resume { folder, end, limit, checkpoints: Checkpoints { checkpoint_every } } => {
+            let case = common.over(Case { checkpoint_every, ..end.into() }).over(limit.into());
+            let (machine, mut terminal) = prepare(&case)?;
+            terminal.listen_for_signals(world)?;
+            Ok(describe(nbody::resume(&machine, &folder, &case, &mut terminal)?, &machine))
         }
     }
+}
+
+fn describe(run: Run, machine: &Machine) -> String {
+    let Summary { bodies, time, steps, relative_energy_error, usage, .. } = &run.summary;
+    format!(
+        "{} reached time {time:?} in {}, with a relative energy error of \
+         {relative_energy_error:.2e}\n{}\nresults in {}",
+        counted(*bodies, "body"),
+        counted(*steps as usize, "step"),
+        effort(usage, machine),
+        run.folder.unwrap_or_default().display()
+    )
 }

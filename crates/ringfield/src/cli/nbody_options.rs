@@ -3,27 +3,21 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use ringfield::by_name;
 use ringfield::nbody::gravity::{Precision, Solver};
-use ringfield::nbody::units::UnitSystem;
-use ringfield::nbody::{Case, IntegratorChoice, Model};
+use ringfield::nbody::models::Masses;
+use ringfield::nbody::units::{Time, UnitSystem};
+use ringfield::nbody::{Case, Init, IntegratorChoice, Model};
+use ringfield::{WallTime, by_name};
 
-use super::arguments::{Common, FolderOptions};
+use super::arguments::{Common, ContinueOptions, FolderOptions, WallLimit};
 
 #[derive(Subcommand)]
 pub enum Nbody {
     /// Write initial conditions
     Init {
-        /// plummer (a star cluster, in N-body units) or line (the textbook's row of bodies, in SI)
-        #[arg(value_parser = by_name::<Model>)]
-        model: Model,
-        /// The number of bodies
-        #[arg(short = 'n', long = "bodies", value_name = "N")]
-        count: usize,
-        /// The seed of the random numbers
-        #[arg(long, value_name = "S", default_value_t = 1)]
-        seed: u64,
-        /// The file to write: .csv, .txt, .dat, .hdf5 or .h5
+        #[command(flatten)]
+        options: InitOptions,
+        /// The file to write: .csv, .txt, .hdf5, .gadget, .tipsy or .vtp
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
         #[command(flatten)]
@@ -31,37 +25,107 @@ pub enum Nbody {
     },
     /// Evolve bodies, and write a folder of results
     Run {
-        /// A file of bodies, or a .toml case file that options override
-        input: PathBuf,
+        /// A file of bodies, - for standard input, Horizons tables, or a .toml case file
+        #[arg(required = true)]
+        input: Vec<PathBuf>,
         #[command(flatten)]
         run: RunOptions,
         #[command(flatten)]
         folder: FolderOptions,
         #[command(flatten)]
+        long: ContinueOptions,
+        #[command(flatten)]
+        checkpoints: Checkpoints,
+        #[command(flatten)]
         gravity: GravityOptions,
+    },
+    /// Go on with a run from its checkpoint, or extend a finished one
+    Resume {
+        /// The run's folder
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        #[command(flatten)]
+        end: End,
+        #[command(flatten)]
+        limit: WallLimit,
+        #[command(flatten)]
+        checkpoints: Checkpoints,
     },
     /// Write each body's acceleration and potential
     Forces {
-        /// A file of bodies, or a .toml case file that options override
-        input: PathBuf,
-        /// The file to write: .csv, .txt, .dat, .hdf5 or .h5
+        /// A file of bodies, - for standard input, Horizons tables, or a .toml case file
+        #[arg(required = true)]
+        input: Vec<PathBuf>,
+        /// The file to write: .csv, .txt or .hdf5
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
         #[command(flatten)]
         gravity: GravityOptions,
     },
-    /// Write bodies in another format
+    /// Write bodies in another format, or a run's snapshots as a series for ParaView
     Convert {
-        /// A file of bodies
-        input: PathBuf,
-        /// The file to write: .csv, .txt, .dat, .hdf5 or .h5
+        /// A file of bodies, - for standard input, or Horizons tables. For a series, a run's folder
+        #[arg(required = true)]
+        input: Vec<PathBuf>,
+        /// The file to write: .csv, .txt, .hdf5, .gadget, .tipsy, .vtp, or .pvd for a series
         output: PathBuf,
         /// Label bodies that have no units with these. No number changes
         #[arg(long, value_name = "NAME", value_parser = by_name::<UnitSystem>)]
         units: Option<UnitSystem>,
+        /// Convert the numbers into these units
+        #[arg(long, value_name = "NAME", value_parser = by_name::<UnitSystem>)]
+        to_units: Option<UnitSystem>,
         #[command(flatten)]
         table: Table,
     },
+}
+
+#[derive(Args)]
+pub struct InitOptions {
+    /// plummer, king, hernquist, cold-sphere, disc, outer-solar-system or line
+    #[arg(value_parser = by_name::<Model>)]
+    model: Model,
+    /// The number of bodies
+    #[arg(short = 'n', long, value_name = "N")]
+    bodies: Option<usize>,
+    /// The seed of the random numbers [default: 1]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// The central depth of a King model, from 0.1 to 16 [default: 6]
+    #[arg(long, value_name = "W", allow_hyphen_values = true)]
+    w0: Option<f64>,
+    /// equal, or kroupa for stars of 0.08 to 100 solar masses [default: equal]
+    #[arg(long, value_name = "NAME", value_parser = by_name::<Masses>)]
+    masses: Option<Masses>,
+    /// The share of the bodies that are in hard binaries [default: 0]
+    #[arg(long, value_name = "F", allow_hyphen_values = true)]
+    binary_fraction: Option<f64>,
+    /// nbody, si, cgs, solar-day, solar-year, cluster or gadget [default: nbody]
+    #[arg(long, value_name = "NAME", value_parser = by_name::<UnitSystem>)]
+    units: Option<UnitSystem>,
+    /// The total mass [default: 1 in N-body units, else that of the stars]
+    #[arg(long, value_name = "M", allow_hyphen_values = true)]
+    mass: Option<f64>,
+    /// The virial radius [default: 1]
+    #[arg(long, value_name = "R", allow_hyphen_values = true)]
+    radius: Option<f64>,
+}
+
+#[derive(Args)]
+pub struct Checkpoints {
+    /// The real time between checkpoints, such as 600 or 10min [default: 10min]
+    #[arg(long, value_name = "SECONDS")]
+    pub checkpoint_every: Option<WallTime>,
+}
+
+#[derive(Args)]
+pub struct End {
+    /// The time to end at, such as 2.5 or 10Myr. The last step is shortened to meet it
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
+    until: Option<Time>,
+    /// The number of steps from the start of the run, in place of --until
+    #[arg(long, value_name = "K")]
+    steps: Option<u64>,
 }
 
 #[derive(Args)]
@@ -73,24 +137,20 @@ pub struct Table {
 
 #[derive(Args)]
 pub struct RunOptions {
-    /// The time to end at. The last step is shortened to meet it
-    #[arg(long, value_name = "T", allow_hyphen_values = true)]
-    until: Option<f64>,
-    /// The number of steps, in place of --until
-    #[arg(long, value_name = "K")]
-    steps: Option<u64>,
+    #[command(flatten)]
+    end: End,
     /// The length of a step
     #[arg(long, allow_hyphen_values = true)]
-    dt: Option<f64>,
+    dt: Option<Time>,
     /// auto, leapfrog or euler [default: auto, which is leapfrog]
     #[arg(long, value_name = "NAME", value_parser = by_name::<IntegratorChoice>)]
     integrator: Option<IntegratorChoice>,
     /// The time between snapshots [default: up to 100 snapshots]
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
-    snapshot_every: Option<f64>,
+    snapshot_every: Option<Time>,
     /// The time between rows of diagnostics.csv [default: up to 1,000 rows]
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
-    diagnostics_every: Option<f64>,
+    diagnostics_every: Option<Time>,
 }
 
 #[derive(Args)]
@@ -125,11 +185,30 @@ impl From<FolderOptions> for Case {
     }
 }
 
+impl From<WallLimit> for Case {
+    fn from(WallLimit { max_wall_time }: WallLimit) -> Case {
+        Case { max_wall_time, ..Case::default() }
+    }
+}
+
+impl From<End> for Case {
+    fn from(End { until, steps }: End) -> Case {
+        Case { until, steps, ..Case::default() }
+    }
+}
+
 impl From<RunOptions> for Case {
     fn from(options: RunOptions) -> Case {
-        let RunOptions { until, steps, dt, integrator, snapshot_every, diagnostics_every } =
+        let RunOptions { end, dt, integrator, snapshot_every, diagnostics_every } = options;
+        Case { dt, integrator, snapshot_every, diagnostics_every, ..end.into() }
+    }
+}
+
+impl From<InitOptions> for Init {
+    fn from(options: InitOptions) -> Init {
+        let InitOptions { model, bodies, seed, w0, masses, binary_fraction, units, mass, radius } =
             options;
-        Case { until, steps, dt, integrator, snapshot_every, diagnostics_every, ..Case::default() }
+        Init { model, bodies, seed, w0, masses, binary_fraction, units, mass, radius }
     }
 }
 

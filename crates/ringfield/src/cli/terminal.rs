@@ -3,12 +3,17 @@
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write, stderr, stdout};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use ringfield::comm::{Comm, Result};
 use ringfield::formats::Remark;
 use ringfield::quantities::counted;
 use ringfield::{Iteration, Machine, Observer, Usage};
+
+use super::signals;
 
 const BAR: &str = "{wide_bar} {percent:>3}%  {msg}";
 /// Where there is no terminal, as under `mpirun`, a line is printed after this long, and then each
@@ -45,6 +50,9 @@ pub struct Terminal {
     bar: Option<ProgressBar>,
     first_step: Instant,
     next_line: Duration,
+    /// The steps that earlier jobs took.
+    done_before: Option<u64>,
+    is_asked_to_stop: Arc<AtomicBool>,
 }
 
 impl Terminal {
@@ -57,15 +65,23 @@ impl Terminal {
             bar: None,
             first_step,
             next_line,
+            done_before: None,
+            is_asked_to_stop: Arc::default(),
         }
+    }
+
+    /// From now on, signals stop the run at a checkpoint. Collective.
+    pub fn listen_for_signals(&mut self, world: &Comm) -> Result<()> {
+        signals::listen(world).map(|flag| self.is_asked_to_stop = flag)
     }
 
     fn show(&mut self, done: u64, total: u64, status: impl FnOnce() -> String) {
         // All parts of a job cost about the same, so the average so far is the best guide.
         let elapsed = self.first_step.elapsed();
-        let seconds_left = elapsed.as_secs_f64() * (total - done) as f64 / done as f64;
+        let own = done - self.done_before.unwrap_or(0);
+        let seconds_left = elapsed.as_secs_f64() * (total - done) as f64 / own as f64;
         let left = HumanDuration(Duration::from_secs(seconds_left.ceil().min(1e15) as u64));
-        let message = || if done == 0 { status() } else { format!("{}, {left} left", status()) };
+        let message = || if own == 0 { status() } else { format!("{}, {left} left", status()) };
         if self.is_terminal {
             let style = || ProgressStyle::with_template(BAR).expect("the template is valid");
             let bar = self.bar.get_or_insert_with(|| ProgressBar::new(total).with_style(style()));
@@ -97,10 +113,11 @@ impl Observer for Terminal {
     }
 
     fn progress(&mut self, done: u64, total: u64) {
-        if done == 0 {
-            self.first_step = Instant::now();
+        let is_first = self.done_before.is_none_or(|before| done <= before);
+        if is_first {
+            (self.first_step, self.done_before) = (Instant::now(), Some(done));
         }
-        if !self.chats || done == 0 || done == total {
+        if !self.chats || is_first || done == total {
             return self.clear_bar();
         }
         self.show(done, total, || format!("step {done} of {total}"));
@@ -111,6 +128,10 @@ impl Observer for Terminal {
             let status = || format!("{hz:e} Hz, iteration {number}, residual {residual:.1e}");
             self.show(solved as u64, total as u64, status);
         }
+    }
+
+    fn wants_stop(&mut self) -> bool {
+        self.is_asked_to_stop.load(Ordering::Relaxed)
     }
 }
 

@@ -59,7 +59,8 @@ impl Workload {
         let output = Some(folder.to_owned());
         match self {
             Workload::Gravity { case, .. } => {
-                let case = nbody::Case { output, overwrite: Some(true), ..case.clone() };
+                let case =
+                    nbody::Case { output, overwrite: Some(true), continues: None, ..case.clone() };
                 Ok((nbody::run(machine, &case, folder, observer)?.summary.usage, self.clone()))
             }
             Workload::Maxwell { model, case, .. } => {

@@ -9,6 +9,7 @@ use ringfield_maxwell::results::{FarRequest, Requests};
 use ringfield_maxwell::{OperatorKind, Settings, Solver, Survey};
 
 use super::placement::Work;
+use crate::WallTime;
 
 /// Frequencies that differ by less than this share are one.
 const SAME_FREQUENCY: f64 = 1e-12;
@@ -22,6 +23,10 @@ pub struct Case {
     pub output: Option<PathBuf>,
     /// Whether to replace an earlier run in that folder.
     pub overwrite: bool,
+    /// Whether to go on with the run in that folder, if there is one.
+    pub continues: bool,
+    /// The real time within which to stop, keeping the frequencies that are solved.
+    pub max_wall_time: Option<WallTime>,
     /// If there are any, they replace both of the model's lists.
     pub frequencies: Vec<f64>,
     /// The relative residual to reach, whatever the default and the model say.

@@ -3,6 +3,9 @@
 mod case;
 mod check;
 pub(crate) mod effort;
+mod job;
+mod journal;
+mod ledger;
 mod memory;
 mod outlook;
 mod placement;
@@ -20,5 +23,5 @@ pub use self::case::Case;
 pub use self::check::{Check, check};
 pub use self::outlook::Known;
 pub(crate) use self::outlook::{Outlook, kernel_name};
-pub use self::run::{Run, run, solve};
+pub use self::run::{Run, resume, run, solve};
 pub use self::summary::{FrequencySummary, Resonance, RunSettings, Summary};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ringfield_comm::Result;
-use ringfield_formats::{Format, write_field};
+use ringfield_formats::{field_format, write_field};
 use ringfield_nbody::gravity::{self, Field, Settings, Want};
 use ringfield_nbody::{Breakdown, Diagnostics, System};
 
@@ -34,10 +34,11 @@ pub fn forces(
 ) -> Result<Forces> {
     let (world, mut stopwatch) = (&machine.world, Stopwatch::start(&machine.world));
     case.validate()?;
-    let (path, format) = (setup::input_path(case)?, Format::of(output, None)?);
-    check_output(world, output, Some(path))?;
-    let input = stopwatch.io(|| setup::read(world, path, case.layout(), observer))?;
-    let setup = Setup::new(machine, case, &input, Some(path), observer)?;
+    field_format(output)?;
+    let paths = setup::input_paths(case)?;
+    check_output(world, output, paths)?;
+    let mut input = stopwatch.io(|| setup::read(world, paths, case.layout(), observer))?;
+    let setup = Setup::new(machine, case, &mut input, paths, observer)?;
     let (system, settings, mut field) = (input.system, setup.settings, Field::default());
 
     let mut gravity = gravity::solver(&system, &machine.team, settings)?;
@@ -51,6 +52,6 @@ pub fn forces(
         observer,
     )?;
 
-    stopwatch.io(|| write_field(&system, &field, setup.units.0, output, format))?;
+    stopwatch.io(|| write_field(&system, &field, &setup.metadata, output))?;
     Ok(Forces { system, field, settings, usage: stopwatch.usage(machine) })
 }

@@ -1,10 +1,15 @@
 //! Gravity: cases, the jobs that carry them out, and the solvers underneath.
 
 mod case;
+mod checkpoint;
+mod convert;
 mod files;
 mod forces;
+mod init;
+mod job;
 mod outlook;
 mod records;
+mod resume;
 mod run;
 mod setup;
 mod summary;
@@ -16,8 +21,10 @@ pub use ringfield_nbody::{
 };
 
 pub use self::case::{Case, IntegratorChoice};
-pub use self::files::{Model, convert, init};
+pub use self::convert::{Conversion, convert, convert_series};
 pub use self::forces::{Forces, forces};
+pub use self::init::{Init, Model, init};
 pub(crate) use self::outlook::{Outlook, kernel_name};
+pub use self::resume::resume;
 pub use self::run::{Run, evolve, run};
 pub use self::summary::{RunSettings, Summary};

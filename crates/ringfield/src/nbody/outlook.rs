@@ -2,7 +2,9 @@
 
 use ringfield_comm::{Comm, Error, Partition, Plan, Result};
 use ringfield_compute::Simd;
+use ringfield_formats::Format;
 use ringfield_nbody::gravity::{self, RankPlan, Settings, Want};
+use ringfield_nbody::units::UnitSystem;
 use ringfield_nbody::{Bodies, MAX_BODIES};
 
 use super::timetable::{Timetable, cost};
@@ -45,36 +47,35 @@ impl Outlook {
         observer: &mut dyn Observer,
     ) -> Result<Outlook> {
         case.validate()?;
-        let (bodies, start) = match bodies {
-            Some(bodies @ 1..=MAX_BODIES) => (bodies, 0.0),
+        let (bodies, start, units) = match bodies {
+            Some(bodies @ 1..=MAX_BODIES) => (bodies, 0.0, case.units.and_then(UnitSystem::units)),
             Some(bodies) => {
                 return Err(Error::input(format!(
                     "--bodies must be from 1 to {MAX_BODIES}, not {bodies}"
                 )));
             }
             None => {
-                let system =
-                    setup::read(world, setup::input_path(case)?, case.layout(), observer)?.system;
-                (system.total(), system.time)
+                let input = setup::read(world, setup::input_paths(case)?, case.layout(), observer)?;
+                let units = input.metadata.units.or(case.units.and_then(UnitSystem::units));
+                (input.system.total(), input.system.time, units)
             }
         };
         // With a number of steps and the default outputs, the length of a step changes nothing.
         let has_times = case.until.or(case.snapshot_every).or(case.diagnostics_every).is_some();
-        let dt = case.dt.or((!has_times).then_some(1.0));
-        let timetable = Timetable::new(&Case { dt, ..case.clone() }, start, bodies)?;
-        let is_hdf5 =
-            |path| ringfield_formats::Format::of(path, None) == Ok(ringfield_formats::Format::Hdf5);
+        let dt = case.dt.or((!has_times).then_some(1.0.into()));
+        let timetable = Timetable::new(&Case { dt, ..case.clone() }, units, start, bodies)?;
+        let is_text = |path| Format::of(path, None).map_or(true, Format::is_table);
         let mut outlook = Outlook {
             settings: case.settings(simd),
             bodies,
             threads,
-            reads_text: case.input.as_deref().is_some_and(|path| !is_hdf5(path)),
+            reads_text: case.input.iter().any(|path| is_text(path)),
             steps: timetable.end.steps_taken(),
             previews: 0,
             rows: 0,
             snapshots: 0,
         };
-        for stop in timetable.stops() {
+        for stop in timetable.stops(None) {
             outlook.previews += u64::from(stop.moment.is_between_steps && !stop.is_end);
             outlook.rows += u64::from(stop.row);
             outlook.snapshots += u64::from(stop.snapshot);
@@ -148,8 +149,8 @@ impl Forecast for Outlook {
             communication += count as f64 * waiting;
         }
 
-        // Rank 0 reads the input, and writes each snapshot and the final state.
-        let (speeds, files) = (profile.files, self.snapshots + 2);
+        // Rank 0 reads the input, and writes each snapshot, two checkpoints and the final state.
+        let (speeds, files) = (profile.files, self.snapshots + 4);
         let mut io =
             files as f64 * (speeds.file_seconds + self.bodies as f64 * speeds.hdf5_body_seconds);
         io += f64::from(self.reads_text) * self.bodies as f64 * speeds.text_body_seconds;
@@ -157,8 +158,8 @@ impl Forecast for Outlook {
             let remote = (self.bodies - partition.count(0)) * Bodies::BYTES_A_BODY;
             io += files as f64
                 * link.seconds(&Plan::awaited(partition.occupied_ranks().max(1) - 1, remote), 0.0);
-            // Each row agrees on the scales, the state, the sums and the writing.
-            communication += 4.0 * rows as f64 * link.seconds(&Plan::all_reduce(0, ranks), 0.0);
+            // Each row agrees on the scales, the state, the sums, the writing and the clock.
+            communication += 5.0 * rows as f64 * link.seconds(&Plan::all_reduce(0, ranks), 0.0);
         }
         Ok(Times { compute, communication, io })
     }

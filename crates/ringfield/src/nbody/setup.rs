@@ -1,30 +1,30 @@
 //! What `run` and `forces` both do first: read the bodies and settle the force law.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use ringfield_comm::{Comm, Error, Layout, Result};
-use ringfield_formats::{self as formats, Input, Remark};
+use ringfield_formats::{self as formats, Input, Metadata, Remark, input_name};
 use ringfield_nbody::gravity::{Field, Settings};
 use ringfield_nbody::{Breakdown, Cause, Diagnostics, System};
 
-use super::Case;
-use super::unit_choice::UnitChoice;
-
+use super::{Case, unit_choice};
 use crate::{Machine, Observer};
 
-pub(super) fn input_path(case: &Case) -> Result<&Path> {
-    let missing = || Error::input("the case names no file of bodies: add input = \"FILE\"");
-    case.input.as_deref().ok_or_else(missing)
+pub(super) fn input_paths(case: &Case) -> Result<&[PathBuf]> {
+    match &case.input[..] {
+        [] => Err(Error::input("the case names no file of bodies: add input = \"FILE\"")),
+        paths => Ok(paths),
+    }
 }
 
-/// Reads a file of bodies, and passes on what the reader has to say. Collective.
+/// Reads files of bodies, and passes on what the reader has to say. Collective.
 pub(super) fn read(
     world: &Comm,
-    path: &Path,
+    paths: &[PathBuf],
     layout: Layout,
     observer: &mut dyn Observer,
 ) -> Result<Input> {
-    let mut input = formats::read(world, path, layout)?;
+    let mut input = formats::read_together(world, paths, layout)?;
     input.remarks.drain(..).for_each(|remark| observer.remark(remark));
     Ok(input)
 }
@@ -32,9 +32,10 @@ pub(super) fn read(
 /// The force law for one input, and the means to blame that input.
 pub(super) struct Setup<'a> {
     world: &'a Comm,
-    /// The file that the bodies came from, if any.
-    pub(super) path: Option<&'a Path>,
-    pub(super) units: UnitChoice,
+    /// The files that the bodies came from, if any.
+    paths: &'a [PathBuf],
+    /// That of the job's outputs.
+    pub(super) metadata: Metadata,
     pub(super) settings: Settings,
 }
 
@@ -43,22 +44,30 @@ impl<'a> Setup<'a> {
     pub(super) fn new(
         machine: &'a Machine,
         case: &Case,
-        input: &Input,
-        path: Option<&'a Path>,
+        input: &mut Input,
+        paths: &'a [PathBuf],
         observer: &mut dyn Observer,
     ) -> Result<Setup<'a>> {
         machine.warn_if_overcommitted(observer);
-        let units = UnitChoice::settle(input, case.units, case.gravitational_constant);
-        let mut units = units.map_err(|error| blame(path, error))?;
-        if let (Some(earlier), None) = (units.0.softening, case.softening) {
+        let name = input_name(paths);
+        if let Some(cosmology) = input.metadata.cosmology {
+            return Err(Error::input(format!(
+                "{name}: it is a cosmological snapshot, at a scale factor of {}, and Ringfield's \
+                 gravity is that of an isolated system",
+                cosmology.scale_factor
+            )));
+        }
+        let settled = unit_choice::settle(input, case.units, case.gravitational_constant);
+        let mut metadata = settled.map_err(|error| error.at(&name))?;
+        if let (Some(earlier), None) = (metadata.softening, case.softening) {
             let warning =
                 format!("it was evolved with --softening {earlier:?}, but this job has none");
-            observer.remark(Remark::Warning(blame(path, Error::input(warning)).to_string()));
+            observer.remark(Remark::Warning(format!("{name}: {warning}")));
         }
-        units.0.softening = case.softening.filter(|softening| softening.is_normal());
-        let gravitational_constant = units.gravitational_constant();
+        metadata.softening = case.softening.filter(|softening| softening.is_normal());
+        let gravitational_constant = metadata.effective_constant();
         let settings = Settings { gravitational_constant, ..case.settings(machine.simd) };
-        Ok(Setup { world: &machine.world, path, units, settings })
+        Ok(Setup { world: &machine.world, paths, metadata, settings })
     }
 
     /// The error for a breakdown before the first step, which is the input's fault. Collective.
@@ -69,12 +78,13 @@ impl<'a> Setup<'a> {
             Cause::Totals => &[],
         };
         let error = Error::input(breakdown.cause.to_string());
-        let Some(path) = self.path else { return error };
+        let name = input_name(self.paths);
         let own = culprits.iter().filter(|_| self.world.is_root());
-        let places: Vec<_> = own.filter_map(|body| formats::locate(path, body.index)).collect();
+        let places: Vec<_> =
+            own.filter_map(|body| formats::locate(self.paths, body.index)).collect();
         match self.world.broadcast_text(&places.join(" and "), 0).as_str() {
-            "" => error.at(path.display()),
-            places => error.at(format_args!("{}, {places}", path.display())),
+            "" => error.at(name),
+            places => error.at(format_args!("{name}, {places}")),
         }
     }
 
@@ -85,12 +95,12 @@ impl<'a> Setup<'a> {
         initial: &Diagnostics,
         observer: &mut dyn Observer,
     ) -> Result<()> {
-        let warning = self
-            .units
-            .check_default(initial.virial_ratio().or_else(|| test_body_ratio(system, field)))
-            .map_err(|e| blame(self.path, e))?;
-        if let Some(warning) = warning {
-            observer.remark(Remark::Warning(blame(self.path, Error::input(warning)).to_string()));
+        let ratio = initial.virial_ratio().or_else(|| test_body_ratio(system, field));
+        let name = input_name(self.paths);
+        if let Some(warning) =
+            unit_choice::check_default(&self.metadata, ratio).map_err(|e| e.at(&name))?
+        {
+            observer.remark(Remark::Warning(format!("{name}: {warning}")));
         }
         Ok(())
     }
@@ -102,8 +112,4 @@ fn test_body_ratio(system: &System, field: &Field) -> Option<f64> {
     let [kinetic, potential] =
         system.comm.total([squares.collect(), field.potentials.iter().copied().collect()]);
     (potential < 0.0).then(|| kinetic / -potential)
-}
-
-fn blame(path: Option<&Path>, error: Error) -> Error {
-    error.at(path.unwrap_or(Path::new("the system")).display())
 }

@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 
 use ringfield_comm::{Error, Result};
+use ringfield_nbody::units::{Time, Units, tidy};
+use serde::{Deserialize, Serialize};
 
 use super::Case;
 
@@ -39,7 +41,7 @@ pub(super) mod cost {
 }
 
 /// A point in a run.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Moment {
     /// The whole steps before it.
     pub(super) steps: u64,
@@ -55,7 +57,7 @@ impl Moment {
     }
 
     /// Times that differ only by rounding are the same moment.
-    fn order(&self, other: &Moment) -> Ordering {
+    pub(super) fn order(&self, other: &Moment) -> Ordering {
         let (ours, theirs) =
             ((self.steps, self.is_between_steps), (other.steps, other.is_between_steps));
         let are_apart = (self.time - other.time).abs() > 8.0 * f64::EPSILON * self.time.abs();
@@ -77,55 +79,85 @@ pub(super) struct Stop {
     pub(super) is_end: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Serialize, Deserialize)]
 enum Interval {
-    Steps(u64),
+    /// As it was asked for.
     Time(f64),
+    /// The default. A run that is extended can get a longer one for its new steps.
+    Steps(Vec<Stage>),
 }
 
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Stage {
+    /// It holds for the steps after this one.
+    after: u64,
+    every: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Timetable {
-    start: f64,
+    pub(super) start: f64,
     pub(super) dt: f64,
     pub(super) end: Moment,
     snapshots: Interval,
     rows: Interval,
 }
 
-/// The case's step, if it has all that a run needs.
-fn required_step(case: &Case) -> Result<f64> {
-    if case.until.is_none() && case.steps.is_none() {
-        return Err(Error::input("the run has no end: give --until or --steps"));
-    }
-    case.dt.ok_or_else(|| Error::input("the run has no time step: give --dt"))
-}
-
-/// The steps that `ranks` take in about a tenth of a second.
-pub(super) fn steps_between_reports(bodies: usize, ranks: usize) -> u64 {
-    const MESSAGE: f64 = 2e3;
-    let step = cost::step(bodies as f64) / ranks as f64 + MESSAGE * (ranks - 1) as f64;
-    (1e8 / step).max(1.0) as u64
+/// The value of an `option` for bodies in `units`.
+fn resolve(option: &str, time: Time, units: Option<Units>) -> Result<f64> {
+    time.in_units(units).ok_or_else(|| {
+        Error::input(format!(
+            "--{option} {time} has a unit, but the bodies have none. Give --units, or a bare number"
+        ))
+    })
 }
 
 impl Timetable {
-    /// For a run of `bodies` that starts at time `start`.
-    pub(super) fn new(case: &Case, start: f64, bodies: usize) -> Result<Timetable> {
-        let dt = required_step(case)?;
-        let until = case.until.unwrap_or(start + case.steps.unwrap_or(0) as f64 * dt);
-        let (duration, steps) =
-            (until - start, case.steps.map_or((until - start) / dt, |steps| steps as f64));
+    /// For a run of `bodies` in `units` that starts at time `start`.
+    pub(super) fn new(
+        case: &Case,
+        units: Option<Units>,
+        start: f64,
+        bodies: usize,
+    ) -> Result<Timetable> {
+        let interval = |option, every: Option<Time>| match every {
+            Some(every) => resolve(option, every, units).map(Interval::Time),
+            None => Ok(Interval::Steps(Vec::new())),
+        };
+        let mut timetable = Timetable {
+            start,
+            dt: resolve("dt", case.check_extent()?, units)?,
+            end: Moment::default(),
+            snapshots: interval("snapshot-every", case.snapshot_every)?,
+            rows: interval("diagnostics-every", case.diagnostics_every)?,
+        };
+        timetable.move_end(case, units, bodies).map(|()| timetable)
+    }
+
+    /// Takes the case's `until` or `steps`. The outputs up to the old end stay as they were.
+    pub(super) fn move_end(
+        &mut self,
+        case: &Case,
+        units: Option<Units>,
+        bodies: usize,
+    ) -> Result<()> {
+        let (start, dt, after) = (self.start, self.dt, self.end.steps);
+        let until = case.until.map(|until| resolve("until", until, units)).transpose()?;
+        let end = until.map_or(self.moment_after(case.steps.unwrap_or(0)), |t| self.moment_at(t));
+        let (until, duration) = (end.time, end.time - start);
+        let steps = case.steps.map_or(duration / dt, |steps| steps as f64);
         if duration < 0.0 {
             return Err(Error::input(format!(
                 "--until {until:?} is before the input's time, {start:?}"
             )));
-        } else if steps > MAX_STEPS || !until.is_finite() {
+        } else if steps > MAX_STEPS || !(until + dt).is_finite() {
             let cause = format!(
                 "{steps:.3e} steps of {dt:?} are past the limit of {MAX_STEPS:e} steps, or of finite time"
             );
             return Err(Error::input(cause));
         }
         let latest = start.abs().max(until.abs());
-        let mut intervals =
-            [Some(dt), case.snapshot_every, case.diagnostics_every].into_iter().flatten();
+        let mut intervals = self.intervals().into_iter().flatten().chain([dt]);
         if let Some(short) = intervals.find(|interval| latest + 0.25 * interval == latest) {
             return Err(Error::input(format!(
                 "an interval of {short:?} is lost in the rounding of the time {latest:?}"
@@ -133,35 +165,54 @@ impl Timetable {
         }
         let n = bodies as f64;
         let affordable = |cost: f64| DEFAULT_SHARE * steps * cost::step(n) / cost;
-        let interval = |option: &str, every: Option<f64>, most_intervals: f64| match every {
-            Some(every) if duration / every >= MAX_OUTPUTS => Err(Error::input(format!(
-                "--{option} {every:?} asks for {:.3e} outputs, and the limit is {MAX_OUTPUTS:e}",
-                duration / every + 1.0
-            ))),
-            Some(every) => Ok(Interval::Time(every)),
-            None if most_intervals < 1.0 => Ok(Interval::Steps(u64::MAX)),
-            None => Ok(Interval::Steps(round_up(steps / most_intervals.floor()))),
-        };
-        let fitting = DEFAULT_SNAPSHOT_BYTES / (SNAPSHOT_BYTES_A_BODY * n);
-        let snapshots = affordable(cost::snapshot(n)).min(DEFAULT_SNAPSHOTS).min(fitting) - 1.0;
-        let rows = affordable(cost::row(n)).min(DEFAULT_ROWS - 1.0);
-        let mut timetable = Timetable {
-            start,
-            dt,
-            end: Moment { steps: case.steps.unwrap_or(0), is_between_steps: false, time: until },
-            snapshots: interval("snapshot-every", case.snapshot_every, snapshots)?,
-            rows: interval("diagnostics-every", case.diagnostics_every, rows)?,
-        };
-        if case.steps.is_none() {
-            timetable.end = timetable.moment_at(until);
+        let fitting = (DEFAULT_SNAPSHOT_BYTES / (SNAPSHOT_BYTES_A_BODY * n)).min(DEFAULT_SNAPSHOTS);
+        // The intervals that a default may have: for their cost, and at the very most.
+        let snapshots = [affordable(cost::snapshot(n)).min(fitting) - 1.0, fitting];
+        let rows = [affordable(cost::row(n)).min(DEFAULT_ROWS - 1.0), DEFAULT_ROWS];
+        for (option, interval, [cheap, most]) in [
+            ("snapshot-every", &mut self.snapshots, snapshots),
+            ("diagnostics-every", &mut self.rows, rows),
+        ] {
+            match interval {
+                Interval::Time(every) if duration / *every >= MAX_OUTPUTS => {
+                    return Err(Error::input(format!(
+                        "--{option} {every:?} asks for {:.3e} outputs, and the limit is {MAX_OUTPUTS:e}",
+                        duration / *every + 1.0
+                    )));
+                }
+                Interval::Time(_) => {}
+                Interval::Steps(stages) => {
+                    let every =
+                        if cheap < 1.0 { u64::MAX } else { round_up(steps / cheap.floor()) };
+                    let added = end.steps.saturating_sub(after);
+                    let is_kept = |last: &Stage| {
+                        added == 0 || (last.every < u64::MAX && (added / last.every) as f64 <= most)
+                    };
+                    stages.retain(|stage| stage.after < after.max(1));
+                    if !stages.last().is_some_and(is_kept) {
+                        stages.push(Stage { after, every });
+                    }
+                }
+            }
         }
-        Ok(timetable)
+        self.end = end;
+        Ok(())
     }
 
-    /// The stops in order, from the start to the end.
-    pub(super) fn stops(&self) -> impl Iterator<Item = Stop> {
-        let (mut snapshots, mut rows) =
-            (self.series(self.snapshots).peekable(), self.series(self.rows).peekable());
+    /// The times between snapshots and between rows, where they were asked for.
+    pub(super) fn intervals(&self) -> [Option<f64>; 2] {
+        [&self.snapshots, &self.rows].map(|interval| match interval {
+            Interval::Time(every) => Some(*every),
+            Interval::Steps(_) => None,
+        })
+    }
+
+    /// The stops in order, from the first that is beyond `reached` to the end.
+    pub(super) fn stops(&self, reached: Option<Moment>) -> impl Iterator<Item = Stop> {
+        let is_past =
+            move |next: &Moment| reached.is_some_and(|reached| next.order(&reached).is_le());
+        let [mut snapshots, mut rows] = [&self.snapshots, &self.rows]
+            .map(|interval| self.series(interval).skip_while(is_past).peekable());
         let mut has_ended = false;
         std::iter::from_fn(move || {
             let candidates = [Some(&self.end), snapshots.peek(), rows.peek()].into_iter().flatten();
@@ -174,21 +225,33 @@ impl Timetable {
         })
     }
 
-    fn series(&self, interval: Interval) -> impl Iterator<Item = Moment> {
+    fn series(&self, interval: &Interval) -> impl Iterator<Item = Moment> {
+        let mut steps = 0;
         let moment = move |number: u64| match interval {
-            Interval::Time(every) => self.moment_at(self.start + number as f64 * every),
-            Interval::Steps(every) => {
-                let steps = number.saturating_mul(every);
-                Moment { steps, is_between_steps: false, time: self.start + steps as f64 * self.dt }
+            _ if number == 0 => self.moment_after(0),
+            Interval::Time(every) => self.moment_at(tidy(self.start + number as f64 * every)),
+            Interval::Steps(stages) => {
+                let ends = stages.iter().skip(1).map(|next| next.after).chain([u64::MAX]);
+                let next_in = |(&Stage { after, every }, end): (&Stage, u64)| {
+                    Some((after.max(steps) / every + 1).saturating_mul(every))
+                        .filter(|&next| next <= end)
+                };
+                steps = stages.iter().zip(ends).find_map(next_in).unwrap_or(u64::MAX);
+                self.moment_after(steps)
             }
         };
         (0..).map(moment).take_while(|moment| moment.order(&self.end).is_le())
     }
 
+    fn moment_after(&self, steps: u64) -> Moment {
+        let time = if steps == 0 { self.start } else { tidy(self.start + steps as f64 * self.dt) };
+        Moment { steps, is_between_steps: false, time }
+    }
+
     fn moment_at(&self, time: f64) -> Moment {
         let steps = (time - self.start) / self.dt;
         // A time such as 0.3 is meant as three steps of 0.1, not as two and nearly another.
-        let rounding = 4.0 * f64::EPSILON * (time.abs() + self.start.abs()) / self.dt;
+        let rounding = 6.0 * f64::EPSILON * (time.abs() + self.start.abs()) / self.dt;
         let is_between_steps = (steps - steps.round()).abs() > rounding;
         Moment {
             steps: if is_between_steps { steps } else { steps.round() } as u64,
@@ -212,7 +275,7 @@ mod tests {
     use super::*;
 
     fn stops(case: Case, bodies: usize) -> Vec<Stop> {
-        Timetable::new(&case, 0.0, bodies).unwrap().stops().collect()
+        Timetable::new(&case, None, 0.0, bodies).unwrap().stops(None).collect()
     }
 
     proptest! {
@@ -229,20 +292,38 @@ mod tests {
         #[test]
         fn defaults_keep_to_their_limits(bodies in 0.0..7.0_f64, until in 0.0..9.0_f64) {
             let bodies = 10_f64.powf(bodies) as usize;
-            let stops = stops(Case { dt: Some(1.0), until: Some(10_f64.powf(until)), ..Case::default() }, bodies);
+            let stops = stops(Case { dt: Some(1.0.into()), until: Some(10_f64.powf(until).into()), ..Case::default() }, bodies);
             let count = |is: fn(&&Stop) -> bool| stops.iter().filter(is).count();
             assert!((1..=100).contains(&count(|stop| stop.snapshot)));
             assert!(count(|stop| stop.snapshot) * bodies * 64 <= 1_000_000_000);
             assert!((2..=1000).contains(&count(|stop| stop.row)));
             assert!(stops.is_sorted_by(|a, b| a.moment.time < b.moment.time));
         }
+
+        #[test]
+        fn a_later_end_keeps_the_outputs_before_it(bodies in 2..3000_usize, first in 0.0..7.0_f64, more in 0.0..3.0_f64) {
+            let [short, long] = [first, first + more].map(|power| Case {
+                dt: Some(0.1.into()),
+                steps: Some(10_f64.powf(power) as u64),
+                ..Case::default()
+            });
+            let mut timetable = Timetable::new(&short, None, 0.0, bodies).unwrap();
+            let before: Vec<Stop> = timetable.stops(None).filter(|stop| !stop.is_end).collect();
+            timetable.move_end(&long, None, bodies).unwrap();
+            let after: Vec<Stop> = timetable.stops(before.last().map(|stop| stop.moment)).collect();
+            assert!(after.iter().filter(|stop| stop.snapshot).count() <= 102 && after.len() <= 1104);
+            assert_eq!([before, after].concat(), timetable.stops(None).collect::<Vec<_>>());
+        }
     }
 
     #[test]
     fn outputs_fall_at_the_times_asked_for() {
-        let every =
-            Case { snapshot_every: Some(0.25), diagnostics_every: Some(0.5), ..Case::default() };
-        let stops = stops(Case { dt: Some(0.1), until: Some(0.75), ..every }, 2);
+        let every = Case {
+            snapshot_every: Some(0.25.into()),
+            diagnostics_every: Some(0.5.into()),
+            ..Case::default()
+        };
+        let stops = stops(Case { dt: Some(0.1.into()), until: Some(0.75.into()), ..every }, 2);
         let brief =
             |stop: &Stop| (stop.moment.time, stop.moment.steps_taken(), stop.snapshot, stop.row);
         let expected = [

@@ -26,7 +26,7 @@ pub(super) fn measure(folder: &Path) -> Result<FileSpeeds> {
     let write = |system, format| {
         // A run writes new files, and replacing one costs some file systems a flush.
         let _ = std::fs::remove_file(file.path());
-        write_bodies(system, Metadata::default(), file.path(), format)
+        write_bodies(system, &Metadata::default(), file.path(), format)
     };
     let file_seconds = time(&|| write(&few, Format::Hdf5))?;
     let hdf5_body_seconds = time(&|| write(&many, Format::Hdf5))? / BODIES as f64;

@@ -1,5 +1,6 @@
 //! The solvers' speeds. Each rank solves a problem of its own, and all do so at once.
 
+use std::ops::ControlFlow::Continue;
 use std::time::Instant;
 
 use ringfield_comm::{Comm, Error, Result};
@@ -130,7 +131,7 @@ fn time_fast(comm: &Comm, simd: Simd) -> Result<f64> {
     let time = seconds(comm, FAST_BUDGET, || {
         iterations = Problem::new(&Comm::solo(), &team, &model, settings).map(|mut problem| {
             problem
-                .solve(HZ, &mut |_, _| {})
+                .solve(HZ, &mut |_, _| Continue(()))
                 .map_or(0, |solution| solution.convergence.iterations())
         });
     });
@@ -166,6 +167,7 @@ fn time_maxwell(comm: &Comm, settings: maxwell::Settings) -> Result<Vec<MaxwellS
         let _ = problem.solve(HZ, &mut |_, _| {
             comm.barrier();
             ends.push(Instant::now());
+            Continue(())
         });
         let seconds = (ends[ends.len() - 1] - ends[0]).as_secs_f64() / (ends.len() - 1) as f64;
         speeds.push(MaxwellSpeed {

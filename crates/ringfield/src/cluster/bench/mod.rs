@@ -33,9 +33,9 @@ pub fn bench(
     observer: &mut dyn Observer,
 ) -> Result<Option<Bench>> {
     let world = &machine.world;
-    let destination = Destination::given(&output.map(Path::to_owned), overwrite)
+    let destination = Destination::given(&output.map(Path::to_owned), overwrite, false)?
         .unwrap_or(Destination::named_after(FILE.as_ref()));
-    let folder = world.on_root(|| Folder::claim_for(&destination, &[FILE], None))?;
+    let folder = world.on_root(|| Folder::claim_for(&destination, &[FILE], &[]))?;
     let base_memory = process::peak_memory().unwrap_or(0);
     let profile =
         measure(machine, folder.as_ref().map(|folder| &*folder.path), base_memory, observer)?;
