@@ -77,6 +77,18 @@ impl Comm {
         });
     }
 
+    /// The parts of all ranks, one after another. They may differ in length.
+    pub fn all_gather<T: Pod>(&self, part: Vec<T>) -> Vec<T> {
+        if self.size() == 1 {
+            return part;
+        }
+        let counts = self.all_gather_value(part.len());
+        let mut whole = vec![T::zeroed(); counts.iter().sum()];
+        whole[counts[..self.rank()].iter().sum()..][..part.len()].copy_from_slice(&part);
+        self.all_gather_in_place(&mut whole, &counts);
+        whole
+    }
+
     /// Every rank's `value`, in the order of the ranks.
     pub fn all_gather_value<T: Pod>(&self, value: T) -> Vec<T> {
         let mut values = vec![value; self.size()];

@@ -3,14 +3,9 @@
 use std::hint::black_box;
 use std::mem::MaybeUninit;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Pod;
 
-use crate::InstructionSet;
-
-/// Storage that is aligned for any vector. Kernels cast slices of it to their own type.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(64))]
-pub struct CacheLine([u8; 64]);
+use crate::{CacheLine, InstructionSet, Wide};
 
 /// Asks for the cache line `ahead` bytes past `value`, wherever that is. It changes no result.
 #[inline(always)]
@@ -56,6 +51,16 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     fn mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
     /// c − a b
     fn neg_mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
+    /// The larger of a and b.
+    fn max(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// The smaller of a and b.
+    fn min(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// A bit for each lane in which a < b.
+    fn below(self, a: Self::Vector, b: Self::Vector) -> u32;
+    /// x, but 0 in the lanes where a < b.
+    fn zero_where_below(self, x: Self::Vector, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// The largest lane.
+    fn largest(self, x: Self::Vector) -> f64;
     /// √x
     fn sqrt(self, x: Self::Vector) -> Self::Vector;
     /// 1/√x to 14 bits, where one instruction gives that. The answer is known when compiling.
@@ -67,6 +72,22 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     #[inline(always)]
     fn constant(self, value: f64) -> Self::Vector {
         self.splat(Self::round(value))
+    }
+
+    /// `value`, rounded, in every lane of a cache line.
+    #[inline(always)]
+    fn wide(self, value: f64) -> Wide<Self> {
+        let mut wide = self.load(&CacheLine([0.0; 8]));
+        for part in wide.parts_mut() {
+            *part = self.constant(value);
+        }
+        wide
+    }
+
+    /// The lanes in `line`.
+    #[inline(always)]
+    fn load(self, line: &CacheLine) -> Wide<Self> {
+        Wide::new(self, *line)
     }
 }
 
@@ -89,7 +110,8 @@ macro_rules! forward {
 
 macro_rules! implement_lanes {
     ($lanes:ident, $real:ty, $vector:ident, $splat:ident, $add:ident, $sub:ident, $mul:ident,
-     $div:ident, $mul_add:ident, $neg_mul_add:ident, $sqrt:ident, $estimate:ident, $sum:ident) => {
+     $div:ident, $mul_add:ident, $neg_mul_add:ident, $sqrt:ident, $estimate:ident, $sum:ident,
+     $max:ident, $min:ident, $less:ident, $bits:ident, $select:ident, $largest:ident) => {
         impl<S: InstructionSet> Lanes for $lanes<S> {
             type Real = $real;
             type Vector = S::$vector;
@@ -99,7 +121,24 @@ macro_rules! implement_lanes {
                 sub(a, b) => $sub;
                 mul(a, b) => $mul;
                 div(a, b) => $div;
+                max(a, b) => $max;
+                min(a, b) => $min;
                 sqrt(x) => $sqrt;
+            }
+
+            #[inline(always)]
+            fn below(self, a: S::$vector, b: S::$vector) -> u32 {
+                self.0.$bits(self.0.$less(a, b))
+            }
+
+            #[inline(always)]
+            fn zero_where_below(self, x: S::$vector, a: S::$vector, b: S::$vector) -> S::$vector {
+                self.0.$select(self.0.$less(a, b), self.splat(0.0), x)
+            }
+
+            #[inline(always)]
+            fn largest(self, x: S::$vector) -> f64 {
+                self.0.$largest(x).into()
             }
 
             #[inline(always)]
@@ -150,10 +189,12 @@ macro_rules! implement_lanes {
 
 implement_lanes! {
     Doubles, f64, f64s, splat_f64s, add_f64s, sub_f64s, mul_f64s, div_f64s, mul_add_f64s,
-    negate_mul_add_f64s, sqrt_f64s, estimate_inverse_sqrt_f64s, reduce_sum_f64s
+    negate_mul_add_f64s, sqrt_f64s, estimate_inverse_sqrt_f64s, reduce_sum_f64s, max_f64s, min_f64s,
+    less_than_f64s, bits_m64s, select_f64s, reduce_max_f64s
 }
 
 implement_lanes! {
     Singles, f32, f32s, splat_f32s, add_f32s, sub_f32s, mul_f32s, div_f32s, mul_add_f32s,
-    negate_mul_add_f32s, sqrt_f32s, estimate_inverse_sqrt_f32s, reduce_sum_f32s
+    negate_mul_add_f32s, sqrt_f32s, estimate_inverse_sqrt_f32s, reduce_sum_f32s, max_f32s, min_f32s,
+    less_than_f32s, bits_m32s, select_f32s, reduce_max_f32s
 }

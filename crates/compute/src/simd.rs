@@ -2,6 +2,8 @@
 
 use strum::{Display, EnumString, VariantArray, VariantNames};
 
+use crate::InstructionSet;
+
 /// A family of vector instructions, from the narrowest to the widest.
 #[derive(
     Clone,
@@ -76,43 +78,4 @@ pub trait Routine {
     type Output;
     /// Runs the code with one instruction set.
     fn run<S: InstructionSet>(self, set: S) -> Self::Output;
-}
-
-/// Proof that the processor has an instruction set, with what `pulp` leaves out.
-pub trait InstructionSet: pulp::Simd {
-    /// Whether multiply-add is one instruction. Emulating it would cost tens of cycles.
-    const FUSED: bool = true;
-
-    /// 1/√x to 14 bits, where one instruction gives that.
-    #[inline(always)]
-    fn estimate_inverse_sqrt_f64s(self, _x: Self::f64s) -> Option<Self::f64s> {
-        None
-    }
-
-    /// 1/√x to 14 bits, where one instruction gives that.
-    #[inline(always)]
-    fn estimate_inverse_sqrt_f32s(self, _x: Self::f32s) -> Option<Self::f32s> {
-        None
-    }
-}
-
-impl InstructionSet for pulp::Scalar256b {
-    const FUSED: bool = false;
-}
-
-// AVX2's own 12-bit estimate is left out: its bits differ between Intel's and AMD's processors.
-#[cfg(target_arch = "x86_64")]
-impl InstructionSet for pulp::x86::V3 {}
-
-#[cfg(target_arch = "x86_64")]
-impl InstructionSet for pulp::x86::V4 {
-    #[inline(always)]
-    fn estimate_inverse_sqrt_f64s(self, x: Self::f64s) -> Option<Self::f64s> {
-        Some(pulp::cast(self.avx512f._mm512_rsqrt14_pd(pulp::cast(x))))
-    }
-
-    #[inline(always)]
-    fn estimate_inverse_sqrt_f32s(self, x: Self::f32s) -> Option<Self::f32s> {
-        Some(pulp::cast(self.avx512f._mm512_rsqrt14_ps(pulp::cast(x))))
-    }
 }

@@ -4,12 +4,13 @@ use std::collections::TryReserveError;
 
 use bytemuck::{Pod, Zeroable};
 use ringfield_compute::process::prefer_huge_pages;
+use serde::{Deserialize, Serialize};
 
 /// The number of Gadget's particle types.
 pub const TYPES: usize = 6;
 
 /// One body.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Body {
     /// The name that outputs and messages give it.
@@ -22,16 +23,20 @@ pub struct Body {
     pub position: [f64; 3],
     /// Its velocity.
     pub velocity: [f64; 3],
+    /// Its own softening length. A pair takes the larger of the two.
+    pub softening: f64,
+    /// The radius at which it touches another.
+    pub radius: f64,
 }
 
 impl Body {
-    /// A body of the collisionless type.
+    /// A point of the collisionless type.
     pub fn new(id: u64, mass: f64, position: [f64; 3], velocity: [f64; 3]) -> Body {
-        Body { id, kind: 1, mass, position, velocity }
+        Body { id, kind: 1, mass, position, velocity, softening: 0.0, radius: 0.0 }
     }
 }
 
-/// Bodies as columns, which are all equally long.
+/// Bodies as columns, which are all equally long. The last two may be empty, which stands for zeros.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bodies {
     /// See [`Body::id`].
@@ -44,10 +49,14 @@ pub struct Bodies {
     pub positions: Vec<[f64; 3]>,
     /// The velocities.
     pub velocities: Vec<[f64; 3]>,
+    /// See [`Body::softening`].
+    pub softenings: Vec<f64>,
+    /// See [`Body::radius`].
+    pub radii: Vec<f64>,
 }
 
 impl Bodies {
-    /// In all columns together: the id, type, mass, position and velocity.
+    /// In the id, type, mass, position and velocity.
     pub const BYTES_A_BODY: usize = size_of::<u64>() + size_of::<u8>() + size_of::<[f64; 7]>();
 
     /// The number of bodies.
@@ -79,6 +88,18 @@ impl Bodies {
         self.masses.clear();
         self.positions.clear();
         self.velocities.clear();
+        self.softenings.clear();
+        self.radii.clear();
+    }
+
+    /// The softenings and the radii.
+    pub fn sizes(&self) -> [&Vec<f64>; 2] {
+        [&self.softenings, &self.radii]
+    }
+
+    /// The same, to change.
+    pub fn sizes_mut(&mut self) -> [&mut Vec<f64>; 2] {
+        [&mut self.softenings, &mut self.radii]
     }
 
     /// Appends a body.
@@ -89,6 +110,14 @@ impl Bodies {
         self.masses.push(body.mass);
         self.positions.push(body.position);
         self.velocities.push(body.velocity);
+        for (column, size) in
+            [(&mut self.softenings, body.softening), (&mut self.radii, body.radius)]
+        {
+            if size != 0.0 || !column.is_empty() {
+                column.resize(self.ids.len() - 1, 0.0);
+                column.push(size);
+            }
+        }
     }
 
     /// The body in row `row`.
@@ -100,11 +129,13 @@ impl Bodies {
             mass: self.masses[row],
             position: self.positions[row],
             velocity: self.velocities[row],
+            softening: self.softenings.get(row).copied().unwrap_or(0.0),
+            radius: self.radii.get(row).copied().unwrap_or(0.0),
         }
     }
 
     /// The bodies, one by one.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Body> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Body> + Clone {
         (0..self.len()).map(|row| self.get(row))
     }
 }

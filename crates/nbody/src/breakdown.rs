@@ -1,10 +1,9 @@
-//! Why a state is no longer finite.
+//! Why a run cannot go on.
 
 use std::fmt;
 use std::iter::successors;
 
-use bytemuck::{Pod, Zeroable};
-use ringfield_comm::{Error, Operation};
+use ringfield_comm::Error;
 
 use crate::System;
 use crate::gravity::Field;
@@ -21,7 +20,7 @@ pub struct Breakdown {
     pub cause: Cause,
 }
 
-/// What stopped being finite.
+/// What stopped being finite, or stopped the run.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cause {
     /// The force between two bodies at one place.
@@ -32,11 +31,16 @@ pub enum Cause {
     Acceleration(Culprit),
     /// The energy, momentum or angular momentum.
     Totals,
+    /// Two points fell onto each other.
+    Meeting([Culprit; 2]),
+    /// No step is short enough for a body.
+    Lost(Culprit),
+    /// Two bodies touched, and that was to stop the run.
+    Collision([Culprit; 2]),
 }
 
 /// A body that a breakdown names.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Culprit {
     /// Its place in the input.
     pub index: usize,
@@ -71,23 +75,51 @@ impl Breakdown {
     }
 }
 
-/// The body of lowest index that `matches`, which is given its row and index. Collective.
 fn find(system: &System, matches: impl Fn(usize, usize) -> bool) -> Option<Culprit> {
-    let System { comm, partition, bodies, .. } = system;
-    let own = system.indices().enumerate().find(|&(row, index)| matches(row, index));
-    let lowest = own.map_or(system.total(), |(_, index)| index);
-    let index = comm.all_reduce_value(lowest as u64, Operation::Min) as usize;
-    let own = own.map_or(Culprit::zeroed(), |(row, index)| Culprit {
+    system.find(matches).map(|(index, body)| Culprit {
         index,
-        id: bodies.ids[row],
-        position: bodies.positions[row],
-    });
-    (index < system.total()).then(|| comm.broadcast_value(own, partition.owner(index)))
+        id: body.id,
+        position: body.position,
+    })
+}
+
+impl Cause {
+    /// The bodies that it names.
+    pub fn culprits(&self) -> &[Culprit] {
+        match self {
+            Cause::Coincidence(bodies) | Cause::Meeting(bodies) | Cause::Collision(bodies) => {
+                bodies
+            }
+            Cause::Position(body) | Cause::Acceleration(body) | Cause::Lost(body) => {
+                std::slice::from_ref(body)
+            }
+            Cause::Totals => &[],
+        }
+    }
 }
 
 impl fmt::Display for Cause {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Cause::Meeting([one, other]) => write!(
+                formatter,
+                "bodies {} and {} collide: they are points, and fall onto each other. Give them \
+                 radii to merge them, or a softening",
+                one.id, other.id
+            ),
+            Cause::Lost(body) => write!(
+                formatter,
+                "no step is short enough for body {}, at {:?}: the force on it is not finite or not \
+                 smooth. Check the units and any external force",
+                body.id, body.position
+            ),
+            Cause::Collision([one, other]) => {
+                write!(
+                    formatter,
+                    "bodies {} and {} collide, which was to stop the run",
+                    one.id, other.id
+                )
+            }
             Cause::Coincidence([one, other]) => write!(
                 formatter,
                 "bodies {} and {} coincide at {:?}, so the force between them is not finite. \

@@ -20,16 +20,23 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod adaptive;
 mod bodies;
 mod breakdown;
 mod diagnostics;
+mod elements;
+pub mod external;
 pub mod gravity;
 pub mod integrators;
 pub mod models;
+mod structure;
 mod system;
 pub mod units;
+mod vector;
 
 pub use bodies::{Bodies, Body, TYPES};
 pub use breakdown::{Breakdown, Cause, Culprit};
 pub use diagnostics::Diagnostics;
+pub use elements::Elements;
+pub use structure::Structure;
 pub use system::{MAX_BODIES, System};

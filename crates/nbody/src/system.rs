@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use bytemuck::{Pod, zeroed_vec};
+use bytemuck::{Pod, Zeroable, zeroed_vec};
 use ringfield_comm::{Comm, Error, Layout, Operation, Partition, Result};
 
 use crate::{Bodies, Body, TYPES};
@@ -50,6 +50,41 @@ impl System {
         Ok(system)
     }
 
+    /// A system of `bodies`, all of which every rank has.
+    pub fn share_out(comm: &Comm, layout: Layout, bodies: &[Body], time: f64) -> System {
+        let partition = Partition::new(layout, bodies.len(), comm.size());
+        let bodies = partition.indices(comm.rank()).map(|index| bodies[index]).collect();
+        System { comm: comm.clone(), partition, bodies, time }
+    }
+
+    /// All bodies in order, on every rank. Collective.
+    pub fn everyone(&self) -> Vec<Body> {
+        let (by_rank, mut ordered) =
+            (self.comm.all_gather(self.bodies.iter().collect()), zeroed_vec(self.total()));
+        self.offsets_by_rank(&(0..self.total()))
+            .zip(by_rank)
+            .for_each(|(at, body)| ordered[at] = body);
+        ordered
+    }
+
+    /// Whether any body has a softening of its own, and whether any has a radius. Collective.
+    pub fn has_sizes(&self) -> [bool; 2] {
+        let mut flags =
+            self.bodies.sizes().map(|column| u64::from(column.iter().any(|size| *size != 0.0)));
+        self.comm.all_reduce(&mut flags, Operation::Max);
+        flags.map(|flag| flag == 1)
+    }
+
+    /// The body of lowest index that `matches`, which is given its row and index. Collective.
+    pub(crate) fn find(&self, matches: impl Fn(usize, usize) -> bool) -> Option<(usize, Body)> {
+        let own = self.indices().enumerate().find(|&(row, index)| matches(row, index));
+        let lowest = own.map_or(self.total(), |(_, index)| index);
+        let index = self.comm.all_reduce_value(lowest as u64, Operation::Min) as usize;
+        let own = own.map_or(Body::zeroed(), |(row, _)| self.bodies.get(row));
+        (index < self.total())
+            .then(|| (index, self.comm.broadcast_value(own, self.partition.owner(index))))
+    }
+
     /// The number of bodies on all ranks together.
     pub fn total(&self) -> usize {
         self.partition.total()
@@ -62,12 +97,31 @@ impl System {
 
     /// Multiplies the masses, lengths and velocities by these factors, and the time to suit.
     pub fn scale(&mut self, [mass, length, velocity]: [f64; 3]) {
-        let Bodies { masses, positions, velocities, .. } = &mut self.bodies;
-        let columns = [masses, positions.as_flattened_mut(), velocities.as_flattened_mut()];
-        for (column, factor) in columns.into_iter().zip([mass, length, velocity]) {
+        let Bodies { masses, positions, velocities, softenings, radii, .. } = &mut self.bodies;
+        let columns = [
+            masses,
+            velocities.as_flattened_mut(),
+            positions.as_flattened_mut(),
+            softenings,
+            radii,
+        ];
+        for (column, factor) in columns.into_iter().zip([mass, velocity, length, length, length]) {
             column.iter_mut().for_each(|value| *value *= factor);
         }
         self.time *= length / velocity;
+    }
+
+    /// Brings the centre of mass to rest at the origin. Collective.
+    pub fn centre(&mut self) {
+        let Bodies { masses, positions, velocities, .. } = &mut self.bodies;
+        let [mass] = self.comm.total([masses.iter().copied().collect()]);
+        for vectors in [positions, velocities] {
+            let moment = |axis: usize| vectors.iter().zip(&*masses).map(move |(v, m)| m * v[axis]);
+            let sums = self.comm.total([0, 1, 2].map(|axis| moment(axis).collect()));
+            for vector in vectors {
+                *vector = [0, 1, 2].map(|axis| vector[axis] - sums[axis] / mass);
+            }
+        }
     }
 
     /// Whether `holds` for any body of any rank. Collective.
@@ -119,6 +173,16 @@ impl System {
         self.scatter_column(&bodies.masses, &mut own.masses, &window, holder);
         self.scatter_column(&bodies.positions, &mut own.positions, &window, holder);
         self.scatter_column(&bodies.velocities, &mut own.velocities, &window, holder);
+        let given = self.comm.broadcast_value(bodies.sizes().map(|column| column.len()), holder);
+        let count = own.len();
+        for ((values, column), given) in bodies.sizes().into_iter().zip(own.sizes_mut()).zip(given)
+        {
+            if given > 0 {
+                self.scatter_column(values, column, &window, holder);
+            } else if !column.is_empty() {
+                column.resize(count, 0.0);
+            }
+        }
         self.bodies = own;
     }
 

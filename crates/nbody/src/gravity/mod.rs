@@ -1,10 +1,12 @@
 //! Accelerations and potentials by direct summation.
 //!
 //! aᵢ = G Σⱼ mⱼ d / (|d|² + ε²)^(3/2) and φᵢ = −G Σⱼ mⱼ / (|d|² + ε²)^(1/2), with d = xⱼ − xᵢ, j ≠ i.
+//! A pair's ε is the largest of its bodies' own and that of the settings.
 
 mod allgather;
 mod cyclic;
 mod direct;
+mod external;
 mod few;
 mod home;
 mod kernel;
@@ -13,11 +15,13 @@ mod plan;
 mod ring;
 mod scale;
 mod settings;
+mod sources;
 
-use ringfield_comm::Result;
+use ringfield_comm::{Operation, Result};
 use ringfield_compute::Team;
 
 pub use cyclic::{Stage, TraceRow, trace_cyclic};
+pub use external::immersed;
 pub use plan::{RankPlan, plan};
 pub use settings::{Precision, Settings, Solver};
 
@@ -40,6 +44,8 @@ pub struct Field {
     pub accelerations: Vec<[f64; 3]>,
     /// One for each body if they were wanted, and otherwise none.
     pub potentials: Vec<f64>,
+    /// The same for the fixed potentials, if there are any. The accelerations include their pull.
+    pub external_potentials: Vec<f64>,
 }
 
 /// A way to find the field of a system.
@@ -56,7 +62,16 @@ pub fn solver<'a>(
     team: &'a Team,
     settings: Settings,
 ) -> Result<Box<dyn Gravity + 'a>> {
+    let System { comm, partition, bodies, .. } = system;
+    let massless = bodies.masses.iter().filter(|mass| **mass == 0.0).count();
+    let mut counts =
+        [massless as u64, bodies.softenings.iter().filter(|own| **own > 0.0).count() as u64];
+    comm.all_reduce(&mut counts, Operation::Sum);
     Ok(match settings.solver {
+        // With a quarter of the bodies massless, taking each pair once would gain little.
+        _ if counts[1] > 0 || 4 * counts[0] > system.total() as u64 => {
+            Box::new(sources::Sources { comm: comm.clone(), partition: *partition, team, settings })
+        }
         _ if settings.takes_pairs_singly(system.total()) => {
             Box::new(Direct::<few::Few>::new(system, team, settings)?)
         }

@@ -3,6 +3,7 @@
 //! A seed must keep its meaning on every machine and in every release. So each body draws from
 //! ChaCha streams of its own, and the functions are `libm`'s, not the platform's.
 
+mod asteroids;
 mod binaries;
 mod disc;
 mod draws;
@@ -14,6 +15,7 @@ mod plummer;
 mod recipe;
 mod solar_system;
 
+pub use asteroids::asteroid_belt;
 pub use line::line;
 pub use recipe::{Masses, Profile, Recipe, plummer};
 pub use solar_system::{OUTER_SOLAR_SYSTEM, outer_solar_system};

@@ -117,15 +117,8 @@ impl Recipe {
             Body::new(index as u64, weight(index), position, velocity)
         }));
 
-        let weights = &mut system.bodies.masses;
-        for vectors in [&mut system.bodies.positions, &mut system.bodies.velocities] {
-            let moment = |axis: usize| vectors.iter().zip(&*weights).map(move |(v, w)| w * v[axis]);
-            let sums = comm.total([0, 1, 2].map(|axis| moment(axis).collect()));
-            for vector in vectors {
-                *vector = [0, 1, 2].map(|axis| vector[axis] - sums[axis] / mass);
-            }
-        }
-        weights.iter_mut().for_each(|weight| *weight /= mass);
+        system.centre();
+        system.bodies.masses.iter_mut().for_each(|weight| *weight /= mass);
         Ok((system, mass))
     }
 

@@ -39,6 +39,7 @@ const LENGTHS: Symbols = &[
     ("pc", PARSEC),
     ("kpc", 1e3 * PARSEC),
     ("Mpc", 1e6 * PARSEC),
+    ("Rsun", 6.957e8),
 ];
 const TIMES: Symbols = &[
     ("s", 1.0),

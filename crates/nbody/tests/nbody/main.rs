@@ -2,8 +2,12 @@
 
 mod accuracy;
 mod breakdowns;
+mod evolving;
+mod gauss;
+mod hermite;
 mod models;
 mod orbits;
+mod physics;
 mod plans;
 mod same_bits;
 mod support;
