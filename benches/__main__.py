@@ -4,7 +4,18 @@ import argparse
 import os
 import tempfile
 
-from benches import cluster, fast, files, gravity, harness, maxwell, memory, messages, openems
+from benches import (
+    cluster,
+    fast,
+    files,
+    gravity,
+    harness,
+    maxwell,
+    memory,
+    messages,
+    openems,
+    orbits,
+)
 
 TABLES = {
     "kernel": gravity.kernel,
@@ -12,6 +23,9 @@ TABLES = {
     "few": gravity.few_bodies,
     "interfaces": gravity.interfaces,
     "textbook": gravity.textbook,
+    "planets": orbits.planets,
+    "clusters": orbits.clusters,
+    "sharing": orbits.two_workers,
     "files": files.reading_and_writing,
     "readers": files.binary_readers,
     "checkpoints": files.checkpoints,

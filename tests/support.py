@@ -38,7 +38,7 @@ def header(path):
 
 def results(folder):
     """The bytes of everything that must not depend on ranks and threads."""
-    paths = [*Path(folder).rglob("*.hdf5"), Path(folder, "diagnostics.csv")]
+    paths = [*Path(folder).rglob("*.hdf5"), *Path(folder).glob("*.csv")]
     return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
 
 

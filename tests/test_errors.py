@@ -41,12 +41,15 @@ def test_a_state_that_stops_being_finite(anywhere, cluster):
         "checkpoint.bin",
         "diagnostics.csv",
         "snapshots",
+        "structure.csv",
     ]
 
 
 def test_a_collision(anywhere):
-    Path("pair.txt").write_text("0 -1 0 1 0\n0 1 0 -1 0")
-    anywhere.fails("run pair.txt --dt 0.25 --until 9", 1, "time 1.0", "bodies 0 and 1 coincide")
+    Path("pair.txt").write_text("1e-99 -1 0 1 0\n1e-99 1 0 -1 0")
+    anywhere.fails(
+        "run pair.txt --dt 0.25 --until 9 --G 1", 1, "time 1.0", "bodies 0 and 1 coincide"
+    )
 
 
 def test_a_missing_file(anywhere):
@@ -85,7 +88,7 @@ def test_a_bad_value_in_a_case_file(ringfield, line, cause):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ("--until 1", "give --dt"),
+        ("--until 1 --integrator leapfrog", "give --dt"),
         ("--dt 1", "give --until or --steps"),
         ("--dt 0 --until 1", "--dt must be a number above 0"),
         ("--dt -1e-3 --until 1", "--dt must be a number above 0"),

@@ -125,7 +125,7 @@ def test_a_g_of_one_that_is_evidently_wrong_is_refused(ringfield):
     run = "run earth.txt --dt 1e3 --steps 1"
     ringfield.fails(run, 2, "virial ratio", "--units si makes it 0.50")
     ringfield(f"{run} --units si")
-    ringfield(f"{run} --G 1")
+    ringfield("run earth.txt --dt 1e3 --steps 0 --G 1")
     Path("tracer.txt").write_text("1.989e30 0 0 0 0\n0 1.496e11 0 0 29780")
     ringfield.fails("run tracer.txt --dt 1e3 --steps 1", 2, "--units si makes it 0.50")
     Path("at-rest.txt").write_text("1.989e30 0 0 0 0\n5.97e24 1.496e11 0 0 0")

@@ -9,6 +9,7 @@ import signal
 import time
 from pathlib import Path
 
+import pytest
 from support import descendants, em_results, results, send, summary
 from test_em import model
 
@@ -40,7 +41,7 @@ def check_files():
     for path in Path("out").rglob("[!.]*.*"):
         if path.suffix not in (".bin", ".part", ".json"):
             data, whole = path.read_bytes(), Path("unbroken", *path.parts[1:]).read_bytes()
-            grows = path.name in ("diagnostics.csv", "spectrum.csv")
+            grows = path.name in ("diagnostics.csv", "structure.csv", "events.csv", "spectrum.csv")
             assert data == whole or grows and whole.startswith(data) and data[-1:] in b"\n", path
 
 
@@ -71,9 +72,10 @@ def survive(ranks, run, outputs, progress):
             reached = 0
 
 
-def test_gravity(anywhere, cluster):
+@pytest.mark.parametrize("steps", ["--dt 0.01 --softening 0.1", "--escape-radius 3"])
+def test_gravity(anywhere, cluster, steps):
     outputs = "--snapshot-every 0.025 --diagnostics-every 0.02 --checkpoint-every 0.002"
-    run = f"run {cluster} --dt 0.01 --softening 0.1 --until 1.503 {outputs}"
+    run = f"run {cluster} {steps} --until 1.503 {outputs}"
     survive(anywhere, run, results, r"resuming at step (\d+)")
 
 

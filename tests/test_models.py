@@ -15,6 +15,7 @@ DIGESTS = {
     "cold-sphere -n 100": "f2c14240a4d9695f",
     "disc -n 100": "4a3f27dda10b8079",
     "plummer -n 100 --masses kroupa --binary-fraction 0.3 --units cluster": "73a84f1a67ae57b5",
+    "asteroid-belt -n 100": "cf647cfc5db7f6ca",
     "outer-solar-system": "f5f1e941f3db1364",
 }
 

@@ -8,13 +8,15 @@ use ringfield_nbody::{System, TYPES};
 
 use crate::CHUNK;
 
-/// The names and the field's columns are empty if there are none.
+/// The sizes, the names and the field's columns are empty if there are none.
 pub(crate) struct Chunk<'a> {
     pub(crate) ids: Cow<'a, [u64]>,
     pub(crate) kinds: Cow<'a, [u8]>,
     pub(crate) masses: Cow<'a, [f64]>,
     pub(crate) positions: Cow<'a, [[f64; 3]]>,
     pub(crate) velocities: Cow<'a, [[f64; 3]]>,
+    /// The softenings and the radii.
+    pub(crate) sizes: [Cow<'a, [f64]>; 2],
     pub(crate) names: Cow<'a, [String]>,
     pub(crate) accelerations: Cow<'a, [[f64; 3]]>,
     pub(crate) potentials: Cow<'a, [f64]>,
@@ -24,9 +26,11 @@ pub(crate) struct Chunk<'a> {
 pub(crate) fn chunks<'a>(
     system: &'a System,
     field: Option<&'a Field>,
-    names: &'a [String],
+    (has_sizes, names): ([bool; 2], &'a [String]),
 ) -> impl Iterator<Item = Chunk<'a>> {
     let bodies = &system.bodies;
+    let lacks = |which: usize| has_sizes[which] && bodies.sizes()[which].is_empty();
+    let zeros = vec![0.0; if lacks(0) || lacks(1) { bodies.len() } else { 0 }];
     (0..system.total()).step_by(CHUNK).map(move |start| {
         let window = || -> Range<usize> { start..system.total().min(start + CHUNK) };
         Chunk {
@@ -35,6 +39,11 @@ pub(crate) fn chunks<'a>(
             masses: system.gather(&bodies.masses, window()),
             positions: system.gather(&bodies.positions, window()),
             velocities: system.gather(&bodies.velocities, window()),
+            sizes: [0, 1].map(|which| match bodies.sizes()[which] {
+                _ if !has_sizes[which] => Cow::default(),
+                own if own.is_empty() => system.gather(&zeros, window()).into_owned().into(),
+                own => system.gather(own, window()),
+            }),
             names: names.get(window()).unwrap_or_default().into(),
             accelerations: field
                 .map(|f| system.gather(&f.accelerations, window()))
@@ -71,6 +80,7 @@ impl Chunk<'_> {
             masses: pick(&self.masses, rows),
             positions: pick(&self.positions, rows),
             velocities: pick(&self.velocities, rows),
+            sizes: self.sizes.each_ref().map(|column| pick(column, rows)),
             names: pick(&self.names, rows),
             accelerations: pick(&self.accelerations, rows),
             potentials: pick(&self.potentials, rows),

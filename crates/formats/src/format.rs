@@ -17,6 +17,8 @@ pub enum Format {
     Text,
     /// Spaces and no header, so that the number of columns tells their meaning: 5, 7 or 8.
     Columns(usize),
+    /// Commas, with orbital elements about the heaviest body in place of positions and velocities.
+    Elements,
     /// Gadget's HDF5 layout.
     Hdf5,
     /// Gadget-2's binary format 1.
@@ -60,9 +62,17 @@ impl Format {
         Err(Error::input(cause).at(path.display()))
     }
 
+    /// [`Format::Elements`], if `path` suits it.
+    pub fn of_elements(path: &Path) -> Result<Format> {
+        let format = Format::of(path, None).ok().filter(|format| *format == Format::Csv);
+        format.map(|_| Format::Elements).ok_or_else(|| {
+            Error::input("a table of orbital elements must end in .csv").at(path.display())
+        })
+    }
+
     /// Whether it is text.
     pub fn is_table(self) -> bool {
-        matches!(self, Format::Csv | Format::Text | Format::Columns(_))
+        matches!(self, Format::Csv | Format::Text | Format::Columns(_) | Format::Elements)
     }
 
     /// Whether it is one of Gadget's, which have their own way with cosmological snapshots.
@@ -116,12 +126,16 @@ impl Format {
             position.iter().chain(&velocity).any(|&value| f64::from(value as f32) != value)
         };
         let is_plain = !matches!(self, Format::Hdf5 | Format::Tipsy);
+        let ([has_softenings, has_radii], holds_sizes) =
+            (system.has_sizes(), self == Format::Hdf5 || (self.is_table() && !is_bare));
         let losses = [
             (is_plain && metadata.softening.is_some(), "the softening"),
             (self.is_table() && system.time != 0.0 && metadata.cosmology.is_none(), "the time"),
             ((0..TYPES).any(|kind| counts[kind] > 0 && !holds_type(kind)), "the particle types"),
             (is_plain && metadata.gravitational_constant.is_some_and(|g| g != 1.0), "G"),
             (!self.holds_units(metadata) && metadata.units.is_some(), "the units"),
+            (has_softenings && !holds_sizes, "the bodies' own softenings"),
+            (has_radii && !holds_sizes, "the radii"),
             (is_renumbered, "the ids"),
             ((is_bare || self.is_single()) && !metadata.names.is_empty(), "the names"),
             (self.is_single() && system.has_any(is_rounded), "more than 7 digits"),

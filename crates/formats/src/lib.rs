@@ -15,6 +15,7 @@ mod ids;
 mod lines;
 mod message;
 mod metadata;
+mod orbits;
 pub mod oth;
 mod pending_file;
 mod read;

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 use ringfield_comm::{Comm, Error, Layout, Partition, Result};
 use ringfield_nbody::{Bodies, Body, MAX_BODIES, System};
 
-use crate::{Metadata, ids, input_name, share, source};
+use crate::{Metadata, ids, input_name, orbits, share, source};
 
 /// A body's quantities, in the order of the eight-column table.
 pub(crate) const NAMES: [&str; 8] = ["id", "mass", "x", "y", "z", "vx", "vy", "vz"];
@@ -19,8 +19,23 @@ pub struct Input {
     pub metadata: Metadata,
     /// Whether the units are McLuster's, which it also prints over numbers in N-body units.
     pub has_mcluster_header: bool,
+    /// Whether the file gave orbital elements. The velocities are then those for the metadata's G.
+    pub has_elements: bool,
     /// What the user should know about how the file was read. Only rank 0 has these.
     pub remarks: Vec<Remark>,
+}
+
+impl Input {
+    /// Bodies that came from no file.
+    pub fn new(system: System, metadata: Metadata) -> Input {
+        Input {
+            system,
+            metadata,
+            has_mcluster_header: false,
+            has_elements: false,
+            remarks: Vec::new(),
+        }
+    }
 }
 
 /// Something for the user to know.
@@ -38,6 +53,7 @@ pub(crate) struct Description {
     pub(crate) time: f64,
     pub(crate) metadata: Metadata,
     pub(crate) has_mcluster_header: bool,
+    pub(crate) has_elements: bool,
     /// Whether the file gives no ids, or ones that a `u64` cannot hold.
     pub(crate) lacks_ids: bool,
     /// Whether what the reader took for particle types turned out to be something else.
@@ -65,7 +81,7 @@ pub(crate) trait Reader {
 /// Refuses values that no body can have.
 #[inline]
 pub(crate) fn check(body: &Body) -> Result<(), String> {
-    let Body { mass, position: [x, y, z], velocity: [vx, vy, vz], .. } = *body;
+    let Body { mass, position: [x, y, z], velocity: [vx, vy, vz], softening, radius, .. } = *body;
     match [mass, x, y, z, vx, vy, vz]
         .into_iter()
         .zip(&NAMES[1..])
@@ -73,6 +89,12 @@ pub(crate) fn check(body: &Body) -> Result<(), String> {
     {
         Some((value, name)) => Err(format!("{name} is {value}, which is not a finite number")),
         None if mass < 0.0 => Err(format!("the mass is negative ({mass:?})")),
+        None if !(0.0..f64::INFINITY).contains(&softening) => {
+            Err(format!("the softening is {softening:?}, which is no length"))
+        }
+        None if !(0.0..f64::INFINITY).contains(&radius) => {
+            Err(format!("the radius is {radius:?}, which is no length"))
+        }
         None => Ok(()),
     }
 }
@@ -96,10 +118,21 @@ pub fn read_together(comm: &Comm, paths: &[PathBuf], layout: Layout) -> Result<I
         distribute(comm, reader.as_mut().map(|reader| &mut **reader as _), &name, layout)?;
     let own = reader.map(|mut reader| reader.describe()).unwrap_or_default();
     let mut remarks = own.remarks;
-    let facts = (own.time, own.metadata, [own.lacks_ids, own.lacks_types, own.has_mcluster_header]);
-    let (time, mut metadata, [lacks_ids, lacks_types, has_mcluster_header]): (_, Metadata, _) =
-        share(comm, Some(facts));
+    let facts = (
+        own.time,
+        own.metadata,
+        [own.lacks_ids, own.lacks_types, own.has_mcluster_header, own.has_elements],
+    );
+    let (time, mut metadata, [lacks_ids, lacks_types, has_mcluster_header, has_elements]): (
+        _,
+        Metadata,
+        _,
+    ) = share(comm, Some(facts));
     system.time = time;
+    if has_elements {
+        orbits::into_states(&mut system, metadata.effective_constant())
+            .map_err(|error| error.at(&name))?;
+    }
     if !metadata.names.is_empty() {
         metadata.names.resize(system.total(), String::new());
     }
@@ -119,7 +152,7 @@ pub fn read_together(comm: &Comm, paths: &[PathBuf], layout: Layout) -> Result<I
         remarks.push(Remark::Warning(format!("{name}: {warning}")));
     }
     remarks.retain(|_| comm.is_root());
-    Ok(Input { system, metadata, has_mcluster_header, remarks })
+    Ok(Input { system, metadata, has_mcluster_header, has_elements, remarks })
 }
 
 /// Only rank 0 has one.

@@ -8,8 +8,8 @@ use ringfield_nbody::{System, TYPES};
 
 use crate::chunk::{Chunk, chunks};
 use crate::{
-    Cosmology, Format, Metadata, Outcome, PendingFile, gadget_binary, gadget_hdf5, table, tipsy,
-    vtk, write_error,
+    Cosmology, Format, Metadata, Outcome, PendingFile, gadget_binary, gadget_hdf5, orbits, table,
+    tipsy, vtk, write_error,
 };
 
 /// What a writer must know before the first body.
@@ -19,6 +19,8 @@ pub(crate) struct Contents<'a> {
     /// The number of bodies of each type.
     pub(crate) counts: [u64; TYPES],
     pub(crate) has_field: bool,
+    /// Whether they have softenings, and radii.
+    pub(crate) has_sizes: [bool; 2],
     /// Whether a Gadget file needs more than 32 bits for an id.
     pub(crate) has_wide_ids: bool,
 }
@@ -47,7 +49,9 @@ pub fn write_bodies(
     format: Format,
 ) -> Result<()> {
     format.admit(system, metadata).map_err(|cause| Error::input(cause).at(path.display()))?;
-    write(system, None, metadata, path, format)
+    let rows = (format == Format::Elements)
+        .then(|| orbits::from_states(system, metadata.effective_constant()));
+    write(rows.transpose()?.as_ref().unwrap_or(system), None, metadata, path, format)
 }
 
 /// Writes each body's acceleration and potential: in a table with its id, in HDF5 with all of it.
@@ -76,6 +80,7 @@ fn write(
         metadata,
         counts: system.count_types(),
         has_field: field.is_some(),
+        has_sizes: system.has_sizes(),
         has_wide_ids: format == Format::Gadget && system.has_any(|body| body.id >> 32 > 0),
     };
     let (comm, failed) = (&system.comm, |cause| write_error(path, cause));
@@ -93,7 +98,7 @@ fn write(
         };
         Ok((writer.map_err(failed)?, file))
     })?;
-    for chunk in chunks(system, field, &metadata.names) {
+    for chunk in chunks(system, field, (contents.has_sizes, &metadata.names)) {
         // Agreeing also keeps the others from running ahead and piling their bodies up on rank 0.
         comm.agree(
             output.as_mut().map_or(Ok(()), |(writer, _)| writer.write(&chunk).map_err(failed)),

@@ -1,8 +1,9 @@
 //! Reading a TOML case file, with errors that give the line.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::str::FromStr;
 
 use ringfield_comm::{Comm, Error, Result};
@@ -76,20 +77,28 @@ pub fn by_name<T: FromStr + VariantNames>(name: &str) -> Result<T, String> {
 pub(crate) fn named<'de, D: Deserializer<'de>, T: FromStr + VariantNames>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
-    by_name(&String::deserialize(deserializer)?).map(Some).map_err(D::Error::custom)
+    name(deserializer).map(Some)
 }
 
-pub(crate) fn one_or_more<'de, D: Deserializer<'de>>(
+/// A text, or a list of them.
+pub(crate) fn one_or_more<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
     deserializer: D,
-) -> Result<Vec<PathBuf>, D::Error> {
+) -> Result<Vec<T>, D::Error> {
     #[derive(Deserialize)]
-    #[serde(untagged, expecting = "the input must be a file's name, or a list of them")]
-    enum Paths {
-        One(PathBuf),
-        More(Vec<PathBuf>),
+    #[serde(untagged, expecting = "it must be a text in quotes, or a list of them")]
+    enum Texts {
+        One(String),
+        More(Vec<String>),
     }
-    Ok(match Paths::deserialize(deserializer)? {
-        Paths::One(path) => vec![path],
-        Paths::More(paths) => paths,
-    })
+    let texts = match Texts::deserialize(deserializer)? {
+        Texts::One(text) => vec![text],
+        Texts::More(texts) => texts,
+    };
+    texts.iter().map(|text| text.parse().map_err(D::Error::custom)).collect()
+}
+
+pub(crate) fn name<'de, D: Deserializer<'de>, T: FromStr + VariantNames>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    by_name(&String::deserialize(deserializer)?).map_err(D::Error::custom)
 }

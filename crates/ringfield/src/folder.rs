@@ -20,11 +20,13 @@ pub(crate) const EARLIER_CHECKPOINT: &str = "checkpoint.previous.bin";
 
 /// The names of all files that a run writes, with `#` for each number. They are removed in this
 /// order, so that what is left after a kill can neither be resumed nor pass for a finished run.
-const RUN_FILES: [&str; 16] = [
+const RUN_FILES: [&str; 18] = [
     SUMMARY,
     EARLIER_CHECKPOINT,
     CHECKPOINT,
     "diagnostics.csv",
+    "structure.csv",
+    "events.csv",
     "final.hdf5",
     "snapshots/snapshot_#.hdf5",
     "spectrum.csv",

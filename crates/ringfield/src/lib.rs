@@ -40,7 +40,7 @@ mod watch;
 
 pub use case_file::by_name;
 pub use machine::{Device, Machine};
-pub use observer::{Iteration, Observer, Silent};
+pub use observer::{Advance, Iteration, Observer, Silent};
 pub use usage::{Seconds, Usage};
 pub use watch::WallTime;
 

@@ -7,8 +7,8 @@ pub trait Observer: Send {
     /// Something for the user to know.
     fn remark(&mut self, _remark: Remark) {}
 
-    /// `done` of `total` steps have been taken. It is called about ten times a second, or each step.
-    fn progress(&mut self, _done: u64, _total: u64) {}
+    /// Bodies have moved. It is called about ten times a second, or each step.
+    fn progress(&mut self, _advance: Advance) {}
 
     /// This rank's linear solver has taken an iteration.
     fn iteration(&mut self, _iteration: Iteration) {}
@@ -18,6 +18,17 @@ pub trait Observer: Send {
     fn wants_stop(&mut self) -> bool {
         false
     }
+}
+
+/// Where a gravity run stands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Advance {
+    /// Of the whole run, from 0 to 1.
+    pub share: f64,
+    /// The steps taken.
+    pub steps: u64,
+    /// The bodies' time.
+    pub time: f64,
 }
 
 /// Where a sweep over frequencies stands.

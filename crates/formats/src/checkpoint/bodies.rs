@@ -1,5 +1,6 @@
 //! A gravity checkpoint: the caller's state, the number of bodies and their names, and then the
-//! bodies. Each of their frames holds the columns of ids, masses, positions, velocities and types.
+//! bodies. Each of their frames holds the columns of ids, masses, positions and velocities, any
+//! softenings and radii, and types.
 
 use std::path::Path;
 
@@ -14,6 +15,9 @@ use crate::chunk::chunks;
 use crate::read::{self, Description, distribute};
 use crate::{PendingFile, share};
 
+/// In frames, of half a megabyte each.
+const HURRY_EVERY: usize = 16;
+
 /// Writes a checkpoint and waits for the disk. Rank 0 gets the file, to give it its name. Collective.
 pub fn write_system(
     system: &System,
@@ -21,23 +25,29 @@ pub fn write_system(
     state: &impl Serialize,
     path: &Path,
 ) -> Result<Option<PendingFile>> {
-    let comm = &system.comm;
+    let (comm, has_sizes) = (&system.comm, system.has_sizes());
     let mut output = comm.on_root(|| {
         let file = PendingFile::new(path)?;
         let mut frames = FrameWriter::create(file.path(), path, Kind::Gravity)?;
         frames.add(state)?;
-        frames.add(&(system.total(), names))?;
+        frames.add(&(system.total(), has_sizes, names))?;
         Ok((frames, file))
     })?;
-    for chunk in chunks(system, None, &[]) {
+    for (number, chunk) in chunks(system, None, (has_sizes, &[])).enumerate() {
         let columns = [
             cast_slice(&chunk.ids),
             cast_slice(&chunk.masses),
             cast_slice(&chunk.positions),
             cast_slice(&chunk.velocities),
+            cast_slice(&chunk.sizes[0]),
+            cast_slice(&chunk.sizes[1]),
             &*chunk.kinds,
         ];
         comm.agree(output.iter_mut().try_for_each(|(frames, _)| frames.add_bytes(&columns)))?;
+        output
+            .iter()
+            .filter(|_| (number + 1) % HURRY_EVERY == 0)
+            .for_each(|(frames, _)| frames.hurry());
     }
     comm.agree(output.map(|(frames, file)| frames.sync().map(|()| file)).transpose())
 }
@@ -51,11 +61,12 @@ pub fn read_system<T: Serialize + DeserializeOwned>(
 ) -> Result<(T, System, Vec<String>)> {
     let opened = comm.on_root(|| {
         let mut frames = FrameReader::open(path, Kind::Gravity)?;
-        let (state, (total, names)): (T, (usize, Vec<String>)) = (frames.value()?, frames.value()?);
+        let (state, (total, has_sizes, names)): (T, (usize, [bool; 2], Vec<String>)) =
+            (frames.value()?, frames.value()?);
         if total as u64 > frames.bytes_left() / Bodies::BYTES_A_BODY as u64 {
             return Err(frames.damaged("it is cut short"));
         }
-        Ok((state, (Reader { frames, total, left: total }, names)))
+        Ok((state, (Reader { frames, has_sizes, total, left: total }, names)))
     })?;
     let (state, rest) = opened.unzip();
     let (state, (mut reader, names)) = (share(comm, state), rest.unzip());
@@ -66,6 +77,7 @@ pub fn read_system<T: Serialize + DeserializeOwned>(
 
 struct Reader {
     frames: FrameReader,
+    has_sizes: [bool; 2],
     total: usize,
     left: usize,
 }
@@ -81,11 +93,18 @@ impl read::Reader for Reader {
             return Ok(());
         }
         let mut bytes = self.frames.next_bytes()?;
-        let (first, count) = (bodies.len(), bytes.len() / Bodies::BYTES_A_BODY);
+        let width = Bodies::BYTES_A_BODY
+            + size_of::<f64>() * self.has_sizes.iter().filter(|has| **has).count();
+        let (first, count) = (bodies.len(), bytes.len() / width);
         take(&mut bytes, count, &mut bodies.ids);
         take(&mut bytes, count, &mut bodies.masses);
         take(&mut bytes, count, &mut bodies.positions);
         take(&mut bytes, count, &mut bodies.velocities);
+        for (column, _) in
+            bodies.sizes_mut().into_iter().zip(self.has_sizes).filter(|(_, has)| *has)
+        {
+            take(&mut bytes, count, column);
+        }
         take(&mut bytes, count, &mut bodies.kinds);
         let highest = bodies.kinds[first..].iter().copied().max().unwrap_or(0);
         if !(1..=self.left).contains(&count) || !bytes.is_empty() || usize::from(highest) >= TYPES {

@@ -67,6 +67,12 @@ impl FrameWriter {
             .map_err(|cause| write_error(&self.name, cause))
     }
 
+    /// Has the system start to put on the disk what is written, while more is being made.
+    pub(super) fn hurry(&self) {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::fs::fadvise(self.file.get_ref(), 0, None, rustix::fs::Advice::DontNeed);
+    }
+
     /// Appends `value`. Killing the process then no longer loses it.
     pub fn add(&mut self, value: &impl Serialize) -> Result<()> {
         self.add_bytes(&[&message::encode(value)])

@@ -13,6 +13,8 @@ const COORDINATES: &str = "Coordinates";
 const VELOCITIES: &str = "Velocities";
 const MASSES: &str = "Masses";
 const IDS: &str = "ParticleIDs";
+/// Other codes' `Softening` is of a spline, and is not read.
+const SIZES: [&str; 2] = ["PlummerSoftenings", "Radii"];
 const NAMES: &str = "Names";
 
 pub(crate) fn recognises(start: &[u8]) -> bool {

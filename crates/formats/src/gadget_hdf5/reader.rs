@@ -9,7 +9,7 @@ use rust_hdf5::dataset::StorageLayout;
 use rust_hdf5::{H5Dataset, H5File, ReadNumeric};
 
 use super::header::{self, Attributes};
-use super::{COORDINATES, IDS, MASSES, NAMES, VELOCITIES, group_name};
+use super::{COORDINATES, IDS, MASSES, NAMES, SIZES, VELOCITIES, group_name};
 use crate::metadata::clean_name;
 use crate::read::Description;
 use crate::snapshot::{Header, Part};
@@ -31,6 +31,7 @@ struct Group {
     masses: Masses,
     ids: Option<H5Dataset>,
     names: Option<H5Dataset>,
+    sizes: [Option<H5Dataset>; 2],
     /// The rows in the longest of the datasets' chunks, each of which is unpacked as a whole.
     chunk: usize,
     count: u64,
@@ -116,6 +117,10 @@ impl Group {
                 Some(&mass) if mass != 0.0 => Masses::Equal(mass),
                 _ => Masses::Each(column(masses, &[count])?),
             },
+            sizes: [
+                has(SIZES[0]).then(|| column(SIZES[0], &[count])).transpose()?,
+                has(SIZES[1]).then(|| column(SIZES[1], &[count])).transpose()?,
+            ],
             ids: has(IDS).then(|| column(IDS, &[count])).transpose()?,
             names: has(NAMES).then(|| column(NAMES, &[count])).transpose()?,
             chunk: chunk as usize,
@@ -148,6 +153,14 @@ impl Part for Hdf5File {
         match &group.masses {
             Masses::Equal(mass) => bodies.masses.resize(end, *mass),
             Masses::Each(masses) => bodies.masses.extend(slice::<f64>(masses, &rows)?),
+        }
+        for (column, dataset) in bodies.sizes_mut().into_iter().zip(&group.sizes) {
+            if let Some(dataset) = dataset {
+                column.resize(end - count as usize, 0.0);
+                column.extend(slice::<f64>(dataset, &rows)?);
+            } else if !column.is_empty() {
+                column.resize(end, 0.0);
+            }
         }
         if let Some(ids) = &group.ids {
             match slice::<u64>(ids, &rows) {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rust_hdf5::{H5Dataset, H5File, H5Group, H5Type};
 
-use super::{COORDINATES, IDS, MASSES, NAMES, VELOCITIES, group_name, header};
+use super::{COORDINATES, IDS, MASSES, NAMES, SIZES, VELOCITIES, group_name, header};
 use crate::Outcome;
 use crate::chunk::Chunk;
 use crate::write::{Contents, Writer};
@@ -22,18 +22,33 @@ struct Part {
     next_row: u64,
     ids: H5Dataset,
     /// The datasets of `f64`, in the order of [`columns`].
-    numbers: Vec<H5Dataset>,
+    numbers: Vec<Option<H5Dataset>>,
 }
 
 /// The names of the datasets of `f64`, and their values a body. The last two are the field's.
-const NUMBERS: [(&str, usize); 5] =
-    [(COORDINATES, 3), (VELOCITIES, 3), (MASSES, 1), ("Acceleration", 3), ("Potential", 1)];
+const NUMBERS: [(&str, usize); 7] = [
+    (COORDINATES, 3),
+    (VELOCITIES, 3),
+    (MASSES, 1),
+    (SIZES[0], 1),
+    (SIZES[1], 1),
+    ("Acceleration", 3),
+    ("Potential", 1),
+];
 
-fn columns<'a>(chunk: &'a Chunk) -> [&'a [f64]; 5] {
+fn columns<'a>(chunk: &'a Chunk) -> [&'a [f64]; 7] {
     let [positions, velocities, accelerations] =
         [&chunk.positions, &chunk.velocities, &chunk.accelerations]
             .map(|column| column.as_flattened());
-    [positions, velocities, &chunk.masses, accelerations, &chunk.potentials]
+    [
+        positions,
+        velocities,
+        &chunk.masses,
+        &chunk.sizes[0],
+        &chunk.sizes[1],
+        accelerations,
+        &chunk.potentials,
+    ]
 }
 
 pub(crate) fn create(path: &Path, contents: &Contents) -> Outcome<Box<dyn Writer>> {
@@ -42,11 +57,12 @@ pub(crate) fn create(path: &Path, contents: &Contents) -> Outcome<Box<dyn Writer
     header::write(&file, contents)?;
     let part = |kind: usize, count: u64| -> Outcome<Part> {
         let group = file.create_group(&group_name(kind))?;
-        let numbers =
-            NUMBERS[..if contents.has_field { 5 } else { 3 }].iter().map(|&(name, width)| {
-                let shape = if width == 1 { vec![count] } else { vec![count, width as u64] };
-                group.new_dataset::<f64>().shape(shape).create(name)
-            });
+        let Contents { has_sizes: [has_softenings, has_radii], has_field, .. } = *contents;
+        let present = [true, true, true, has_softenings, has_radii, has_field, has_field];
+        let numbers = NUMBERS.iter().zip(present).map(|(&(name, width), is_present)| {
+            let shape = if width == 1 { vec![count] } else { vec![count, width as u64] };
+            is_present.then(|| group.new_dataset::<f64>().shape(shape).create(name)).transpose()
+        });
         let numbers = numbers.collect::<Result<_, _>>()?;
         Ok(Part {
             next_row: 0,
@@ -82,7 +98,7 @@ impl Writer for SnapshotWriter {
             for ((dataset, column), (_, width)) in
                 part.numbers.iter().zip(columns(&bodies)).zip(NUMBERS)
             {
-                part.append(dataset, column, width)?;
+                dataset.iter().try_for_each(|dataset| part.append(dataset, column, width))?;
             }
             part.names.extend_from_slice(&bodies.names);
             part.next_row += bodies.ids.len() as u64;

@@ -153,6 +153,7 @@ fn all_sound(bodies: &Bodies, first: usize) -> bool {
         values.iter().fold(true, |all, value| all & (*value >= least) & (*value <= f64::MAX))
     };
     within(&bodies.masses[first..], 0.0)
+        && bodies.sizes().iter().all(|column| within(column.get(first..).unwrap_or_default(), 0.0))
         && within(bodies.positions[first..].as_flattened(), f64::MIN)
         && within(bodies.velocities[first..].as_flattened(), f64::MIN)
 }

@@ -2,20 +2,31 @@
 
 use ringfield_nbody::units::{Dimension, Units};
 
+use super::elements;
 use super::fields::Separator;
 pub(super) use crate::read::NAMES;
 
 pub(super) const ID: usize = 0;
-const MASS: usize = 1;
+pub(super) const MASS: usize = 1;
+pub(super) const X: usize = 2;
 const Z: usize = 4;
 const VZ: usize = 7;
 
 /// Columns that only a header can bring. They are numbered on from the quantities.
-pub(super) const EXTRAS: [&str; 3] = ["type", "name", "scale_factor"];
+pub(super) const EXTRAS: [&str; 5] = ["type", "name", "scale_factor", "softening", "radius"];
 pub(super) const TYPE: usize = 8;
 pub(super) const NAME: usize = 9;
 pub(super) const SCALE_FACTOR: usize = 10;
-const EXTRA_ALIASES: [&[&str]; 3] = [&["type", "parttype"], &["name", "names"], &["scalefactor"]];
+pub(super) const SOFTENING: usize = 11;
+pub(super) const RADIUS: usize = 12;
+pub(super) const CONTENTS: usize = 13;
+const EXTRA_ALIASES: [&[&str]; 5] = [
+    &["type", "parttype"],
+    &["name", "names"],
+    &["scalefactor"],
+    &["softening", "eps"],
+    &["radius"],
+];
 
 /// Other names for each quantity, in lower case and without spaces or underscores.
 const ALIASES: [&[&str]; 8] = [
@@ -29,12 +40,17 @@ const ALIASES: [&[&str]; 8] = [
     &["velz", "zvel", "velocityz"],
 ];
 
-pub(super) fn name(content: usize) -> &'static str {
-    NAMES.get(content).copied().unwrap_or_else(|| EXTRAS[content - TYPE])
+pub(super) fn name(content: usize, has_elements: bool) -> &'static str {
+    match content {
+        X..TYPE if has_elements => crate::orbits::NAMES[content - X],
+        ..TYPE => NAMES[content],
+        _ => EXTRAS[content - TYPE],
+    }
 }
 
 pub(super) fn dimension(quantity: usize) -> Option<Dimension> {
     match quantity {
+        SOFTENING | RADIUS => Some(Dimension::Length),
         ID | TYPE.. => None,
         MASS => Some(Dimension::Mass),
         _ if quantity <= Z => Some(Dimension::Length),
@@ -56,13 +72,15 @@ pub(super) fn by_count(count: usize) -> Option<&'static [usize]> {
 pub(super) struct Header {
     pub(super) line: usize,
     pub(super) columns: Vec<Column>,
+    /// Whether orbital elements stand for x to vz.
+    pub(super) has_elements: bool,
 }
 
 pub(super) struct Column {
     pub(super) label: String,
     pub(super) quantity: Option<usize>,
     extra: Option<usize>,
-    unit: Option<String>,
+    pub(super) unit: Option<String>,
 }
 
 impl Header {
@@ -87,19 +105,24 @@ impl Header {
         while labels.last().is_some_and(String::is_empty) {
             labels.pop();
         }
-        Header { line, columns: labels.into_iter().map(Column::new).collect() }
+        let mut columns: Vec<Column> = labels.into_iter().map(Column::new).collect();
+        let has_elements = elements::rename(&mut columns);
+        Header { line, columns, has_elements }
     }
 
     pub(super) fn known_names(&self) -> usize {
         self.columns.iter().filter_map(|column| column.quantity).count()
     }
 
-    fn has(&self, quantity: usize) -> bool {
+    pub(super) fn has(&self, quantity: usize) -> bool {
         self.columns.iter().any(|column| column.quantity == Some(quantity))
     }
 
     /// The quantities that bodies need and that no column holds. Flat systems need no z and vz.
     pub(super) fn missing(&self) -> Vec<&'static str> {
+        if self.has_elements {
+            return Vec::from_iter((!self.has(MASS)).then_some(NAMES[MASS]));
+        }
         let is_flat = !self.has(Z) && !self.has(VZ);
         let needed =
             (MASS..NAMES.len()).filter(|&quantity| !is_flat || ![Z, VZ].contains(&quantity));
@@ -119,9 +142,44 @@ impl Header {
         self.columns.iter().any(|column| column.label.eq_ignore_ascii_case("Mass_[Msun]"))
     }
 
+    /// What the numbers of each content are multiplied by, to be in the bodies' `units` or in degrees.
+    pub(super) fn factors(&self, units: Option<Units>) -> Result<[f64; CONTENTS], String> {
+        let mut factors = [1.0; CONTENTS];
+        for column in &self.columns {
+            match column.content() {
+                Some(content @ (SOFTENING | RADIUS)) if column.unit.is_some() => {
+                    let units = units.ok_or_else(|| {
+                        format!("{:?} has a unit, but the positions have none", column.label)
+                    })?;
+                    factors[content] =
+                        column.size(Dimension::Length)?.map_or(1.0, |size| size / units.length);
+                }
+                Some(content @ Z..=VZ) if self.has_elements => {
+                    factors[content] = elements::degrees(column)?
+                }
+                _ => {}
+            }
+        }
+        Ok(factors)
+    }
+
     /// Checks that the header describes bodies, and gives their units if it has any.
     pub(super) fn validate(&self) -> Result<Option<Units>, String> {
         let (missing, unused) = (self.missing(), self.unused());
+        for (index, column) in self.columns.iter().enumerate() {
+            let same = |earlier: &&Column| {
+                column.content().is_some() && earlier.content() == column.content()
+            };
+            if let Some(earlier) = self.columns[..index].iter().find(same) {
+                return Err(format!(
+                    "two columns hold one quantity: {:?} and {:?}",
+                    earlier.label, column.label
+                ));
+            }
+        }
+        if self.has_elements {
+            return elements::validate(self);
+        }
         // Were `zz` and `vzz` passed over, the bodies would be flattened.
         let hides_z = !self.has(Z) && unused.iter().any(|label| label.to_lowercase().contains('z'));
         if !missing.is_empty() || hides_z {
@@ -134,17 +192,9 @@ impl Header {
             ));
         }
         let mut sizes: [Option<(&Column, Option<f64>)>; 3] = [None; 3];
-        for (index, column) in self.columns.iter().enumerate() {
-            let Some(content) = column.content() else { continue };
-            if self.columns[..index].iter().any(|earlier| earlier.content() == Some(content)) {
-                return Err(format!("two columns hold {}", name(content)));
-            }
-            let Some(dimension) = dimension(content) else { continue };
-            let unknown =
-                |unit| format!("{unit:?} in {:?} is not a known unit of {dimension}", column.label);
-            let size =
-                column.unit.as_ref().map(|unit| dimension.parse(unit).ok_or_else(|| unknown(unit)));
-            let size = size.transpose()?;
+        for column in &self.columns {
+            let Some(dimension) = column.quantity.and_then(dimension) else { continue };
+            let size = column.size(dimension)?;
             let (first, first_size) = *sizes[dimension as usize].get_or_insert((column, size));
             if size != first_size {
                 return Err(format!(
@@ -174,12 +224,22 @@ impl Column {
             dimension(quantity)?.parse(&unit).map(|_| (Some(quantity), Some(unit)))
         };
         let (quantity, unit) = match quantity(name) {
-            None => name.match_indices('_').find_map(with_suffix).unwrap_or_default(),
+            None => name.match_indices('_').find_map(with_suffix).unwrap_or((None, unit.clone())),
             known => (known, unit),
         };
         let bare = simplified(name);
         let extra = EXTRA_ALIASES.iter().position(|names| names.contains(&bare.as_str()));
         Column { label, quantity, extra: extra.map(|extra| TYPE + extra), unit }
+    }
+
+    /// That of its unit in SI, if it has one.
+    pub(super) fn size(&self, dimension: Dimension) -> Result<Option<f64>, String> {
+        let unknown =
+            |unit| format!("{unit:?} in {:?} is not a known unit of {dimension}", self.label);
+        self.unit
+            .as_ref()
+            .map(|unit| dimension.parse(unit).ok_or_else(|| unknown(unit)))
+            .transpose()
     }
 
     /// The quantity or the extra that it holds.
@@ -188,7 +248,7 @@ impl Column {
     }
 }
 
-fn simplified(name: &str) -> String {
+pub(super) fn simplified(name: &str) -> String {
     name.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect()
 }
 

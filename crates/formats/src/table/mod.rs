@@ -1,6 +1,7 @@
 //! Text tables of bodies, one on each line.
 
 mod columns;
+mod elements;
 mod fields;
 mod headings;
 mod names;

@@ -111,7 +111,13 @@ impl Reader {
                         format!("these columns are not used: {unused}"),
                     );
                 }
-                RowParser::new(separator, header.columns.iter().map(Column::content).collect())
+                let mut rows =
+                    RowParser::new(separator, header.columns.iter().map(Column::content).collect());
+                rows.factors =
+                    header.factors(units).map_err(|cause| self.error(header.line, cause))?;
+                (rows.has_elements, self.description.has_elements) =
+                    (header.has_elements, header.has_elements);
+                rows
             }
         };
         Ok(())

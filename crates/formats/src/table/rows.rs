@@ -2,9 +2,10 @@
 
 use ringfield_nbody::{Body, TYPES};
 
-use super::columns::{self, ID, NAME, NAMES, SCALE_FACTOR, TYPE};
+use super::columns::{self, CONTENTS, ID, NAME, NAMES, RADIUS, SCALE_FACTOR, SOFTENING, TYPE, X};
 use super::fields::{Separator, number};
 use super::names;
+use crate::orbits;
 use crate::read::check;
 
 /// Above this, an id that is written like `1e16` may have lost digits.
@@ -14,6 +15,9 @@ pub(super) struct RowParser {
     separator: Separator,
     /// What each column holds.
     quantities: Vec<Option<usize>>,
+    /// See [`Header::factors`](super::columns::Header::factors).
+    pub(super) factors: [f64; CONTENTS],
+    pub(super) has_elements: bool,
     /// Whether every row so far had an id that is not negative.
     pub(super) has_ids: bool,
     /// Whether a decimal point, and a decimal comma, have been seen.
@@ -34,6 +38,8 @@ impl RowParser {
             separator,
             has_ids: quantities.contains(&Some(ID)),
             quantities,
+            factors: [1.0; CONTENTS],
+            has_elements: false,
             marks: [false; 2],
             doubtful: None,
             has_decimal_commas: false,
@@ -46,7 +52,7 @@ impl RowParser {
 
     pub(super) fn parse(&mut self, line: &str, number: usize) -> Result<Body, String> {
         self.line = number;
-        let (mut fields, mut count) = ([None; SCALE_FACTOR + 1], 0);
+        let (mut fields, mut count) = ([None; CONTENTS], 0);
         for (index, field) in self.separator.split(line).enumerate() {
             if let Some(&Some(quantity)) = self.quantities.get(index) {
                 fields[quantity] = Some(field);
@@ -62,15 +68,20 @@ impl RowParser {
                 "the row is too {fault}: it has {count} columns, and the table {expected}"
             ));
         }
-        let mut values = [0.0; NAMES.len()];
-        for quantity in ID + 1..NAMES.len() {
-            if let Some(field) = fields[quantity] {
-                values[quantity] = self.value(field, quantity)?;
+        if self.has_elements
+            && fields[X..NAMES.len()].iter().flatten().all(|field| field.is_empty())
+        {
+            fields[X..NAMES.len()].fill(None);
+        }
+        let mut values = [0.0; CONTENTS];
+        for content in (ID + 1..NAMES.len()).chain([SOFTENING, RADIUS]) {
+            if let Some(field) = fields[content] {
+                values[content] = self.value(field, content)? * self.factors[content];
             }
         }
-        let [_, mass, x, y, z, vx, vy, vz] = values;
+        let [_, mass, x, y, z, vx, vy, vz, .., softening, radius] = values;
         let id = fields[ID].map_or(Ok(0), |field| self.id(field))?;
-        let mut body = Body::new(id, mass, [x, y, z], [vx, vy, vz]);
+        let mut body = Body { softening, radius, ..Body::new(id, mass, [x, y, z], [vx, vy, vz]) };
         body.kind = fields[TYPE].and_then(|field| self.kind(field)).unwrap_or(body.kind);
         if let Some(field) = fields[NAME] {
             self.names.push(names::parse(field)?);
@@ -86,6 +97,9 @@ impl RowParser {
                 ));
             }
         }
+        if let Some(elements) = self.has_elements.then(|| orbits::elements(&body)).flatten() {
+            elements.check()?;
+        }
         check(&body).map(|()| body)
     }
 
@@ -100,7 +114,7 @@ impl RowParser {
 
     #[inline]
     fn value(&mut self, field: &str, quantity: usize) -> Result<f64, String> {
-        let name = columns::name(quantity);
+        let name = columns::name(quantity, self.has_elements);
         let value = match field.parse() {
             Ok(value) => value,
             Err(_) if field.is_empty() => return Err(format!("{name} is empty")),

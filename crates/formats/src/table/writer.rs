@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use super::columns::{self, ID, NAME, NAMES, SCALE_FACTOR, TYPE};
+use super::columns::{self, ID, NAME, NAMES, RADIUS, SCALE_FACTOR, SOFTENING, TYPE, X};
 use super::names;
 use crate::chunk::Chunk;
 use crate::write::{Contents, Writer};
@@ -31,12 +31,19 @@ pub fn push_number(text: &mut Vec<u8>, value: f64) {
 pub(crate) fn create(path: &Path, contents: &Contents, format: Format) -> Outcome<Box<dyn Writer>> {
     let Contents { metadata, counts, .. } = contents;
     let units = metadata.units.filter(|_| format.holds_units(metadata));
+    let has_elements = format == Format::Elements;
+    let name = |content| columns::name(content, has_elements);
     let label = |&content: &usize| match units.zip(columns::dimension(content)) {
         _ if contents.has_field => FIELD_NAMES[content].into(),
-        Some((units, dimension)) => format!("{}[{}]", NAMES[content], units.symbol(dimension)),
-        None => columns::name(content).into(),
+        _ if has_elements && (X + 2..TYPE).contains(&content) => format!("{}[deg]", name(content)),
+        Some((units, dimension)) if name(content) != "e" => {
+            format!("{}[{}]", name(content), units.symbol(dimension))
+        }
+        _ => name(content).into(),
     };
     let extras = [
+        contents.has_sizes[0].then_some(SOFTENING),
+        contents.has_sizes[1].then_some(RADIUS),
         (counts[1] < counts.iter().sum()).then_some(TYPE),
         metadata.cosmology.map(|_| SCALE_FACTOR),
         (!metadata.names.is_empty()).then_some(NAME),
@@ -47,7 +54,7 @@ pub(crate) fn create(path: &Path, contents: &Contents, format: Format) -> Outcom
     };
     let labels: Vec<String> = all.iter().map(label).collect();
     let (header, separator, columns) = match format {
-        Format::Csv => (labels.join(",") + "\n", b',', all),
+        Format::Csv | Format::Elements => (labels.join(",") + "\n", b',', all),
         Format::Columns(count) if !contents.has_field => {
             let columns = columns::by_count(count).ok_or("a table has 5, 7 or 8 columns")?;
             (String::new(), b' ', columns.to_vec())
@@ -83,6 +90,9 @@ impl Writer for TableWriter {
                     TYPE => self.text.push(b'0' + chunk.kinds[row]),
                     NAME => names::push(&mut self.text, &chunk.names[row], self.separator),
                     SCALE_FACTOR => push_number(&mut self.text, self.scale_factor),
+                    SOFTENING | RADIUS => {
+                        push_number(&mut self.text, chunk.sizes[column - SOFTENING][row])
+                    }
                     _ => push_number(&mut self.text, values[column - 1]),
                 }
                 self.text.push(self.separator);

@@ -71,3 +71,10 @@ fn tables_that_would_be_misread_are_refused() {
     );
     assert!(parse(&[SUN, "1 2 3 4 5"]).err().unwrap().to_string().contains("only Horizons tables"));
 }
+
+#[test]
+fn a_table_is_not_taken_for_one_by_a_bodys_name() {
+    let Input { metadata, .. } =
+        parse(&["m,x,y,vx,vy,name\n1,0,0,0,0,Target body name: $$SOE"]).unwrap();
+    assert_eq!(metadata.names, ["Target body name: $$SOE"]);
+}

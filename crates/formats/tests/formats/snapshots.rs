@@ -102,7 +102,7 @@ fn bodies() -> Vec<Body> {
     let body = |(id, kind): (u64, u64)| {
         let x = id as f64;
         let mass = if kind == 1 { 0.25 } else { x + 1.0 };
-        Body { id, kind, mass, position: [x, -x, 0.5], velocity: [2.0, x * x, -0.125] }
+        Body { kind, ..Body::new(id, mass, [x, -x, 0.5], [2.0, x * x, -0.125]) }
     };
     (0..).zip([0, 0, 1, 1, 1, 4, 4]).map(body).collect()
 }

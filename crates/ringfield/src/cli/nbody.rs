@@ -29,15 +29,19 @@ pub fn execute(session: &Session, common: Case, command: Nbody) -> Result<String
             let count = nbody::init(world, &options.into(), &output, format, &mut terminal)?;
             Ok(wrote(count, "body", &output))
         }
-        Nbody::Convert { input, output, units, to_units, table } => {
+        Nbody::Convert { input, output, units, to_units, elements, table } => {
             let ((_, mut terminal), conversion) =
                 (prepare(&common)?, Conversion { units, to_units });
-            if output.extension().is_some_and(|end| end.eq_ignore_ascii_case("pvd")) {
+            if !elements && output.extension().is_some_and(|end| end.eq_ignore_ascii_case("pvd")) {
                 let count =
                     nbody::convert_series(world, &input, conversion, &output, &mut terminal)?;
                 return Ok(wrote(count, "frame", &output));
             }
-            let format = Format::of(&output, table.columns)?;
+            let format = if elements {
+                Format::of_elements(&output)?
+            } else {
+                Format::of(&output, table.columns)?
+            };
             let count = nbody::convert(world, &input, conversion, &output, format, &mut terminal)?;
             Ok(wrote(count, "body", &output))
         }
@@ -57,6 +61,7 @@ pub fn execute(session: &Session, common: Case, command: Nbody) -> Result<String
         Nbody::Run {
             input,
             run,
+            tolerance,
             folder,
             long,
             checkpoints: Checkpoints { checkpoint_every },
@@ -65,6 +70,7 @@ pub fn execute(session: &Session, common: Case, command: Nbody) -> Result<String
             let folder = Case {
                 continues: long.continues.then_some(true),
                 checkpoint_every,
+                tolerance,
                 ..folder.into()
             };
             let options = common.over(run.into()).over(folder).over(long.limit.into());
@@ -83,10 +89,15 @@ pub fn execute(session: &Session, common: Case, command: Nbody) -> Result<String
 }
 
 fn describe(run: Run, machine: &Machine) -> String {
-    let Summary { bodies, time, steps, relative_energy_error, usage, .. } = &run.summary;
+    let Summary { bodies, time, steps, relative_energy_error, usage, mergers, escapers, .. } =
+        &run.summary;
+    let losses =
+        [(*mergers, "merger"), (*escapers, "escaper")].into_iter().filter(|loss| loss.0 > 0);
+    let losses: String =
+        losses.map(|(count, noun)| format!(", {}", counted(count, noun))).collect();
     format!(
         "{} reached time {time:?} in {}, with a relative energy error of \
-         {relative_energy_error:.2e}\n{}\nresults in {}",
+         {relative_energy_error:.2e}{losses}\n{}\nresults in {}",
         counted(*bodies, "body"),
         counted(*steps as usize, "step"),
         effort(usage, machine),

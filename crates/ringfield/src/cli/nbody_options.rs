@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use ringfield::nbody::adaptive::Collisions;
+use ringfield::nbody::external::Potential;
 use ringfield::nbody::gravity::{Precision, Solver};
 use ringfield::nbody::models::Masses;
 use ringfield::nbody::units::{Time, UnitSystem};
@@ -30,6 +32,9 @@ pub enum Nbody {
         input: Vec<PathBuf>,
         #[command(flatten)]
         run: RunOptions,
+        /// About the energy error that a crossing time may add [default: gauss 1e-16, hermite 1e-7]
+        #[arg(long, value_name = "T", allow_hyphen_values = true)]
+        tolerance: Option<f64>,
         #[command(flatten)]
         folder: FolderOptions,
         #[command(flatten)]
@@ -75,6 +80,9 @@ pub enum Nbody {
         /// Convert the numbers into these units
         #[arg(long, value_name = "NAME", value_parser = by_name::<UnitSystem>)]
         to_units: Option<UnitSystem>,
+        /// Write orbital elements about the heaviest body, as a .csv
+        #[arg(long, conflicts_with = "columns")]
+        elements: bool,
         #[command(flatten)]
         table: Table,
     },
@@ -82,7 +90,7 @@ pub enum Nbody {
 
 #[derive(Args)]
 pub struct InitOptions {
-    /// plummer, king, hernquist, cold-sphere, disc, outer-solar-system or line
+    /// plummer, king, hernquist, cold-sphere, disc, outer-solar-system, asteroid-belt or line
     #[arg(value_parser = by_name::<Model>)]
     model: Model,
     /// The number of bodies
@@ -109,6 +117,20 @@ pub struct InitOptions {
     /// The virial radius [default: 1]
     #[arg(long, value_name = "R", allow_hyphen_values = true)]
     radius: Option<f64>,
+    /// Where its centre is [default: 0,0,0]
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = vector)]
+    position: Option<[f64; 3]>,
+    /// How fast that moves [default: 0,0,0]
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = vector)]
+    velocity: Option<[f64; 3]>,
+}
+
+fn vector(text: &str) -> Result<[f64; 3], &'static str> {
+    let numbers: Option<Vec<f64>> =
+        text.split(',').map(|number| number.trim().parse().ok()).collect();
+    numbers
+        .and_then(|numbers| numbers.try_into().ok())
+        .ok_or("give three numbers, such as 8000,0,0")
 }
 
 #[derive(Args)]
@@ -120,12 +142,15 @@ pub struct Checkpoints {
 
 #[derive(Args)]
 pub struct End {
-    /// The time to end at, such as 2.5 or 10Myr. The last step is shortened to meet it
+    /// The time to end at, such as 2.5 or 10Myr. One before the start runs backwards
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     until: Option<Time>,
     /// The number of steps from the start of the run, in place of --until
     #[arg(long, value_name = "K")]
     steps: Option<u64>,
+    /// Stop with status 1 past this error, as a share of the energy's scale [default: 0.01]
+    #[arg(long, value_name = "E", allow_hyphen_values = true)]
+    max_energy_error: Option<f64>,
 }
 
 #[derive(Args)]
@@ -139,12 +164,18 @@ pub struct Table {
 pub struct RunOptions {
     #[command(flatten)]
     end: End,
-    /// The length of a step
+    /// The length of a step [default: steps adapt]
     #[arg(long, allow_hyphen_values = true)]
     dt: Option<Time>,
-    /// auto, leapfrog or euler [default: auto, which is leapfrog]
+    /// auto, gauss, hermite, leapfrog or euler [default: auto, which is leapfrog with --dt]
     #[arg(long, value_name = "NAME", value_parser = by_name::<IntegratorChoice>)]
     integrator: Option<IntegratorChoice>,
+    /// merge, stop or ignore, for bodies that have radii [default: merge]
+    #[arg(long, value_name = "NAME", value_parser = by_name::<Collisions>)]
+    collisions: Option<Collisions>,
+    /// Remove bodies that leave beyond this distance from the centre
+    #[arg(long, value_name = "R", allow_hyphen_values = true)]
+    escape_radius: Option<f64>,
     /// The time between snapshots [default: up to 100 snapshots]
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     snapshot_every: Option<Time>,
@@ -165,6 +196,9 @@ pub struct GravityOptions {
     /// Plummer's softening length [default: 0]
     #[arg(long, value_name = "EPS", allow_hyphen_values = true)]
     softening: Option<f64>,
+    /// A fixed potential, such as plummer:mass=1,a=0.5. Also point-mass, hernquist, nfw and miyamoto-nagai
+    #[arg(long = "potential", value_name = "NAME:KEY=VALUE,…")]
+    potentials: Vec<Potential>,
     /// The gravitational constant [default: that of the units, else 1]
     #[arg(long = "G", value_name = "VALUE", allow_hyphen_values = true)]
     gravitational_constant: Option<f64>,
@@ -192,30 +226,83 @@ impl From<WallLimit> for Case {
 }
 
 impl From<End> for Case {
-    fn from(End { until, steps }: End) -> Case {
-        Case { until, steps, ..Case::default() }
+    fn from(End { until, steps, max_energy_error }: End) -> Case {
+        Case { until, steps, max_energy_error, ..Case::default() }
     }
 }
 
 impl From<RunOptions> for Case {
     fn from(options: RunOptions) -> Case {
-        let RunOptions { end, dt, integrator, snapshot_every, diagnostics_every } = options;
-        Case { dt, integrator, snapshot_every, diagnostics_every, ..end.into() }
+        let RunOptions {
+            end,
+            dt,
+            integrator,
+            collisions,
+            escape_radius,
+            snapshot_every,
+            diagnostics_every,
+        } = options;
+        Case {
+            dt,
+            integrator,
+            collisions,
+            escape_radius,
+            snapshot_every,
+            diagnostics_every,
+            ..end.into()
+        }
     }
 }
 
 impl From<InitOptions> for Init {
     fn from(options: InitOptions) -> Init {
-        let InitOptions { model, bodies, seed, w0, masses, binary_fraction, units, mass, radius } =
-            options;
-        Init { model, bodies, seed, w0, masses, binary_fraction, units, mass, radius }
+        let InitOptions {
+            model,
+            bodies,
+            seed,
+            w0,
+            masses,
+            binary_fraction,
+            units,
+            mass,
+            radius,
+            position,
+            velocity,
+        } = options;
+        Init {
+            model,
+            bodies,
+            seed,
+            w0,
+            masses,
+            binary_fraction,
+            units,
+            mass,
+            radius,
+            position,
+            velocity,
+        }
     }
 }
 
 impl From<GravityOptions> for Case {
     fn from(options: GravityOptions) -> Case {
-        let GravityOptions { gravity, precision, softening, gravitational_constant, units } =
-            options;
-        Case { gravity, precision, softening, gravitational_constant, units, ..Case::default() }
+        let GravityOptions {
+            gravity,
+            precision,
+            softening,
+            potentials,
+            gravitational_constant,
+            units,
+        } = options;
+        Case {
+            gravity,
+            precision,
+            softening,
+            potentials,
+            gravitational_constant,
+            units,
+            ..Case::default()
+        }
     }
 }

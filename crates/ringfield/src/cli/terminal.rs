@@ -11,7 +11,7 @@ use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use ringfield::comm::{Comm, Result};
 use ringfield::formats::Remark;
 use ringfield::quantities::counted;
-use ringfield::{Iteration, Machine, Observer, Usage};
+use ringfield::{Advance, Iteration, Machine, Observer, Usage};
 
 use super::signals;
 
@@ -50,8 +50,8 @@ pub struct Terminal {
     bar: Option<ProgressBar>,
     first_step: Instant,
     next_line: Duration,
-    /// The steps that earlier jobs took.
-    done_before: Option<u64>,
+    /// The share that earlier jobs did.
+    done_before: Option<f64>,
     is_asked_to_stop: Arc<AtomicBool>,
 }
 
@@ -75,25 +75,21 @@ impl Terminal {
         signals::listen(world).map(|flag| self.is_asked_to_stop = flag)
     }
 
-    fn show(&mut self, done: u64, total: u64, status: impl FnOnce() -> String) {
+    fn show(&mut self, done: f64, status: impl FnOnce() -> String) {
         // All parts of a job cost about the same, so the average so far is the best guide.
         let elapsed = self.first_step.elapsed();
-        let own = done - self.done_before.unwrap_or(0);
-        let seconds_left = elapsed.as_secs_f64() * (total - done) as f64 / own as f64;
+        let own = done - self.done_before.unwrap_or(0.0);
+        let seconds_left = elapsed.as_secs_f64() * (1.0 - done) / own;
         let left = HumanDuration(Duration::from_secs(seconds_left.ceil().min(1e15) as u64));
-        let message = || if own == 0 { status() } else { format!("{}, {left} left", status()) };
+        let message = || if own == 0.0 { status() } else { format!("{}, {left} left", status()) };
         if self.is_terminal {
             let style = || ProgressStyle::with_template(BAR).expect("the template is valid");
-            let bar = self.bar.get_or_insert_with(|| ProgressBar::new(total).with_style(style()));
-            bar.set_position(done);
+            let bar = self.bar.get_or_insert_with(|| ProgressBar::new(1000).with_style(style()));
+            bar.set_position((1000.0 * done) as u64);
             bar.set_message(message());
         } else if elapsed >= self.next_line {
             self.next_line = elapsed + (elapsed / 2).clamp(FIRST_LINE, LONGEST_GAP);
-            print_line(format!(
-                "{:3}%  {}",
-                (100.0 * done as f64 / total as f64) as u32,
-                message()
-            ));
+            print_line(format!("{:3}%  {}", (100.0 * done) as u32, message()));
         }
     }
 
@@ -112,21 +108,21 @@ impl Observer for Terminal {
         }
     }
 
-    fn progress(&mut self, done: u64, total: u64) {
+    fn progress(&mut self, Advance { share: done, steps, time }: Advance) {
         let is_first = self.done_before.is_none_or(|before| done <= before);
         if is_first {
             (self.first_step, self.done_before) = (Instant::now(), Some(done));
         }
-        if !self.chats || is_first || done == total {
+        if !self.chats || is_first || done == 1.0 {
             return self.clear_bar();
         }
-        self.show(done, total, || format!("step {done} of {total}"));
+        self.show(done, || format!("step {steps}, time {time:.5e}"));
     }
 
     fn iteration(&mut self, Iteration { solved, total, hz, number, residual }: Iteration) {
         if self.chats {
             let status = || format!("{hz:e} Hz, iteration {number}, residual {residual:.1e}");
-            self.show(solved as u64, total as u64, status);
+            self.show(solved as f64 / total as f64, status);
         }
     }
 

@@ -15,7 +15,7 @@ pub enum Workload {
     /// A gravity run.
     Gravity {
         /// Its settings.
-        case: nbody::Case,
+        case: Box<nbody::Case>,
         /// For a prediction, the number of bodies in place of the case's input.
         bodies: Option<usize>,
     },
@@ -41,7 +41,7 @@ impl Workload {
     ) -> Result<Box<dyn Forecast>> {
         Ok(match self {
             Workload::Gravity { case, bodies } => {
-                Box::new(nbody::Outlook::new(world, simd, case, *bodies, threads, observer)?)
+                nbody::forecast(world, simd, (case, *bodies), threads, observer)?
             }
             Workload::Maxwell { model, case, known } => {
                 Box::new(em::Outlook::new(world, simd, case, model, *known, threads)?)
@@ -60,7 +60,7 @@ impl Workload {
         match self {
             Workload::Gravity { case, .. } => {
                 let case =
-                    nbody::Case { output, overwrite: Some(true), continues: None, ..case.clone() };
+                    nbody::Case { output, overwrite: Some(true), continues: None, ..*case.clone() };
                 Ok((nbody::run(machine, &case, folder, observer)?.summary.usage, self.clone()))
             }
             Workload::Maxwell { model, case, .. } => {
@@ -85,9 +85,6 @@ impl Workload {
         match (self, profile) {
             (Workload::Gravity { bodies: Some(_), .. }, _) => {
                 Err(Error::input("a run needs a file of bodies, which `nbody init` can make"))
-            }
-            (Workload::Gravity { case, .. }, _) if case.dt.is_none() => {
-                Err(Error::input("the run has no time step: give --dt"))
             }
             (_, Some(profile)) => predict(world, profile, self, counts, 1, &mut Silent).map(drop),
             (_, None) => self.forecast(world, Simd::widest(), 1, &mut Silent).map(drop),

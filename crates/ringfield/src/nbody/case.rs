@@ -4,12 +4,18 @@ use std::path::{Path, PathBuf};
 
 use ringfield_comm::{Comm, Error, Layout, Result};
 use ringfield_compute::Simd;
+use ringfield_formats::Metadata;
+use ringfield_nbody::System;
+use ringfield_nbody::adaptive::{self, Choice, Collisions, Rules};
+use ringfield_nbody::external::{Force, Potential};
 use ringfield_nbody::gravity::{Precision, Settings, Solver};
 use ringfield_nbody::integrators::Method;
-use ringfield_nbody::units::{Time, UnitSystem};
+use ringfield_nbody::units::{Time, UnitSystem, Units};
 use serde::Deserialize;
 use strum::{EnumString, VariantNames};
 
+use super::Init;
+use super::timetable::resolve;
 use crate::case_file::{self, Problem, named, one_or_more};
 use crate::machine::{check_device, check_threads};
 use crate::{Device, WallTime};
@@ -18,13 +24,19 @@ use crate::{Device, WallTime};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum IntegratorChoice {
-    /// The best for the other settings: leapfrog.
+    /// Leapfrog if there is a `dt`, and otherwise the better of the last two for the bodies.
     Auto,
     /// First order, for teaching.
     Euler,
     /// Second order and symplectic.
     Leapfrog,
+    /// Adaptive and of order 16, for few massive bodies.
+    Gauss,
+    /// Adaptive, with a step for each body, for clusters.
+    Hermite,
 }
+
+const TOLERANCES: std::ops::RangeInclusive<f64> = 1e-16..=1e-3;
 
 /// The settings of a job. Each has the name of its option, and `None` stands for its default.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -33,6 +45,8 @@ pub struct Case {
     /// The file of bodies, or several that make one system. `-` is standard input.
     #[serde(deserialize_with = "one_or_more")]
     pub input: Vec<PathBuf>,
+    /// A model to start from, in place of a file.
+    pub init: Option<Init>,
     /// The folder to write.
     pub output: Option<PathBuf>,
     /// Whether to replace an earlier run in that folder.
@@ -44,15 +58,30 @@ pub struct Case {
     pub checkpoint_every: Option<WallTime>,
     /// The real time within which to stop at a checkpoint.
     pub max_wall_time: Option<WallTime>,
-    /// The time to end at.
+    /// The time to end at, which may be before the start.
     pub until: Option<Time>,
     /// The number of steps, in place of `until`.
     pub steps: Option<u64>,
-    /// The length of a step.
+    /// The length of a step, or for an adaptive integrator the most that it may be.
     pub dt: Option<Time>,
     /// How to move the bodies.
     #[serde(deserialize_with = "named")]
     pub integrator: Option<IntegratorChoice>,
+    /// About the relative energy error that an adaptive integrator may add in a crossing time.
+    pub tolerance: Option<f64>,
+    /// The share of the energy's scale past which its error stops the run.
+    pub max_energy_error: Option<f64>,
+    /// What becomes of bodies that touch.
+    #[serde(deserialize_with = "named")]
+    pub collisions: Option<Collisions>,
+    /// The distance from the centre at which a body that is leaving is removed.
+    pub escape_radius: Option<f64>,
+    /// Fixed potentials.
+    #[serde(rename = "potential", deserialize_with = "one_or_more")]
+    pub potentials: Vec<Potential>,
+    /// A force of the program's own, for an adaptive integrator.
+    #[serde(skip)]
+    pub force: Option<Force>,
     /// The time between snapshots.
     pub snapshot_every: Option<Time>,
     /// The time between rows of diagnostics.
@@ -122,6 +151,13 @@ impl Case {
             overwrite: existing.overwrite,
             continues: existing.continues,
             input: if self.input.is_empty() { base.input } else { self.input },
+            init: self.init.or(base.init),
+            tolerance: self.tolerance.or(base.tolerance),
+            max_energy_error: self.max_energy_error.or(base.max_energy_error),
+            collisions: self.collisions.or(base.collisions),
+            escape_radius: self.escape_radius.or(base.escape_radius),
+            potentials: if self.potentials.is_empty() { base.potentials } else { self.potentials },
+            force: self.force.or(base.force),
             output: self.output.or(base.output),
             checkpoint_every: self.checkpoint_every.or(base.checkpoint_every),
             max_wall_time: self.max_wall_time.or(base.max_wall_time),
@@ -147,7 +183,8 @@ impl Case {
     pub(crate) fn settings(&self, simd: Simd) -> Settings {
         Settings {
             solver: self.gravity.unwrap_or_default(),
-            precision: self.precision.unwrap_or_default(),
+            // An adaptive run uses the solver only to measure its energy.
+            precision: self.precision.filter(|_| !self.is_adaptive()).unwrap_or_default(),
             simd,
             gravitational_constant: 1.0,
             softening: self.softening.unwrap_or(0.0),
@@ -159,12 +196,63 @@ impl Case {
         self.check().map_err(Problem::into_error)
     }
 
-    /// Refuses a case that lacks what a run needs, and gives its step.
-    pub(super) fn check_extent(&self) -> Result<Time> {
+    /// Refuses a run that has no end, or that asks equal steps for what only adaptive ones do.
+    pub(super) fn check_extent(&self) -> Result<()> {
         if self.until.is_none() && self.steps.is_none() {
             return Err(Error::input("the run has no end: give --until or --steps"));
         }
-        self.dt.ok_or_else(|| Error::input("the run has no time step: give --dt"))
+        let needs = [
+            (self.tolerance.is_some(), "--tolerance"),
+            (self.escape_radius.is_some(), "--escape-radius"),
+            (self.force.is_some(), "a force of the program's own"),
+        ];
+        match needs.into_iter().find(|need| need.0 && !self.is_adaptive()) {
+            Some((_, what)) => {
+                Err(Error::input(format!("{what} needs an adaptive integrator: leave out --dt")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Whether it is of a run whose integrator chooses its own steps.
+    pub(super) fn is_adaptive(&self) -> bool {
+        let is_auto = matches!(self.integrator, None | Some(IntegratorChoice::Auto));
+        self.adaptive_method().is_some() || (is_auto && self.dt.is_none())
+    }
+
+    pub(super) fn adaptive_method(&self) -> Option<adaptive::Method> {
+        match self.integrator {
+            Some(IntegratorChoice::Gauss) => Some(adaptive::Method::Gauss),
+            Some(IntegratorChoice::Hermite) => Some(adaptive::Method::Hermite),
+            _ => None,
+        }
+    }
+
+    /// From `start` to its `until`, for bodies in `units`.
+    pub(super) fn duration(&self, start: f64, units: Option<Units>) -> Result<Option<f64>> {
+        self.until
+            .map(|until| resolve("until", until, units).map(|until| until - start))
+            .transpose()
+    }
+
+    /// The adaptive integrator for `system`, and why it suits. Collective.
+    pub(super) fn rules(&self, system: &System, metadata: &Metadata) -> Result<(Rules, Choice)> {
+        let physics = Rules {
+            longest_step: self.dt.map(|dt| resolve("dt", dt, metadata.units)).transpose()?,
+            is_all_double: self.precision == Some(Precision::Double),
+            gravitational_constant: metadata.effective_constant(),
+            softening: self.softening.unwrap_or(0.0),
+            is_backwards: self
+                .duration(system.time, metadata.units)?
+                .is_some_and(|duration| duration < 0.0),
+            potentials: self.potentials.clone(),
+            collisions: self.collisions.unwrap_or_default(),
+            escape_radius: self.escape_radius,
+            ..Rules::new(adaptive::Method::Gauss)
+        };
+        let choice = physics.choose(system, self.adaptive_method(), self.tolerance);
+        let tolerance = self.tolerance.unwrap_or(Rules::new(choice.method).tolerance);
+        Ok((Rules { method: choice.method, tolerance, ..physics }, choice))
     }
 
     pub(super) fn method(&self) -> Method {
@@ -187,12 +275,26 @@ impl Case {
             ("dt", number(self.dt)),
             ("snapshot_every", number(self.snapshot_every)),
             ("diagnostics_every", number(self.diagnostics_every)),
+            ("escape_radius", self.escape_radius),
+            ("max_energy_error", self.max_energy_error),
             ("G", self.gravitational_constant),
         ] {
             require(key, value, "a number above 0", |value| value > 0.0)?;
         }
         require("until", number(self.until), "a finite number", |_| true)?;
         require("softening", self.softening, "0 or a number above it", |value| value >= 0.0)?;
+        require("tolerance", self.tolerance, "from 1e-16 to 1e-3", |value| {
+            TOLERANCES.contains(&value)
+        })?;
+        for potential in &self.potentials {
+            potential.check().map_err(|cause| Problem { key: "potential", cause })?;
+        }
+        if self.init.is_some() && !self.input.is_empty() {
+            return Err(Problem {
+                key: "init",
+                cause: "and input both give the bodies: keep one of them".into(),
+            });
+        }
         if self.until.is_some() && self.steps.is_some() {
             return Err(Problem {
                 key: "steps",

@@ -8,10 +8,12 @@ use ringfield_comm::{Comm, Error, ErrorKind, Operation, Result};
 use ringfield_compute::Simd;
 use ringfield_formats::checkpoint::read_system;
 use ringfield_formats::{Metadata, Remark};
+use ringfield_nbody::external::Potential;
 use ringfield_nbody::gravity::{Precision, Settings, Solver};
-use ringfield_nbody::{Diagnostics, System, integrators};
+use ringfield_nbody::{Diagnostics, Structure, System};
 use serde::{Deserialize, Serialize};
 
+use super::engine::Saved;
 use super::timetable::{Moment, Timetable};
 use crate::folder::{CHECKPOINT, EARLIER_CHECKPOINT};
 use crate::{Observer, Seconds};
@@ -26,6 +28,15 @@ pub(super) struct Plan {
     pub(super) solver: Solver,
     pub(super) precision: Precision,
     pub(super) softening: f64,
+    pub(super) potentials: Vec<Potential>,
+    /// Whether a program gave a force of its own, which it must give again to go on.
+    pub(super) has_force: bool,
+    /// The number at the start.
+    pub(super) bodies: usize,
+    /// Whether they have a structure, and whether they can collide or escape.
+    pub(super) is_cluster: bool,
+    pub(super) can_lose_bodies: bool,
+    pub(super) max_energy_error: f64,
     pub(super) metadata: Metadata,
     pub(super) timetable: Timetable,
     /// In seconds.
@@ -35,12 +46,14 @@ pub(super) struct Plan {
 /// How far a run has got.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Progress {
-    pub(super) integrator: integrators::State,
+    pub(super) integrator: Saved,
     /// The last stop whose outputs are written.
     pub(super) reached: Option<Moment>,
     pub(super) snapshots: u64,
     pub(super) initial: Diagnostics,
+    pub(super) energy_scale: f64,
     pub(super) rows: Vec<Diagnostics>,
+    pub(super) structures: Vec<Structure>,
     /// What it last ran on, which its bits can depend on.
     pub(super) kernel: String,
     pub(super) ranks: usize,
@@ -53,6 +66,14 @@ pub(super) struct Progress {
 pub(super) struct State {
     pub(super) plan: Plan,
     pub(super) progress: Progress,
+}
+
+impl Progress {
+    /// That of the last row.
+    pub(super) fn scaled_energy_error(&self) -> f64 {
+        let error = self.rows.last().map_or(0.0, |row| row.energy_error(&self.initial));
+        if self.energy_scale > 0.0 { error / self.energy_scale } else { 0.0 }
+    }
 }
 
 impl Plan {
@@ -69,7 +90,7 @@ pub(super) fn fingerprint(system: &System) -> u64 {
     let mix =
         |sum: u64, word: &u64| (sum ^ word).wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(31);
     let hashes = system.indices().zip(system.bodies.iter()).map(|(index, body)| {
-        bytemuck::cast::<_, [u64; 9]>(body).iter().fold(mix(0, &(index as u64)), mix)
+        bytemuck::cast::<_, [u64; 11]>(body).iter().fold(mix(0, &(index as u64)), mix)
     });
     system.comm.all_reduce_value(hashes.fold(0, u64::wrapping_add), Operation::Sum)
 }

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use ringfield_comm::Result;
 use ringfield_formats::{field_format, write_field};
-use ringfield_nbody::gravity::{self, Field, Settings, Want};
+use ringfield_nbody::gravity::{Field, Settings, Want};
 use ringfield_nbody::{Breakdown, Diagnostics, System};
 
-use super::Case;
 use super::files::check_output;
 use super::setup::{self, Setup};
+use super::{Case, IntegratorChoice, engine};
 use crate::usage::Stopwatch;
 use crate::{Machine, Observer, Usage};
 
@@ -34,14 +34,15 @@ pub fn forces(
 ) -> Result<Forces> {
     let (world, mut stopwatch) = (&machine.world, Stopwatch::start(&machine.world));
     case.validate()?;
+    let case = &Case { integrator: Some(IntegratorChoice::Leapfrog), ..case.clone() };
     field_format(output)?;
-    let paths = setup::input_paths(case)?;
+    let paths = &case.input[..];
     check_output(world, output, paths)?;
-    let mut input = stopwatch.io(|| setup::read(world, paths, case.layout(), observer))?;
+    let mut input = stopwatch.io(|| setup::bodies(world, case, observer))?;
     let setup = Setup::new(machine, case, &mut input, paths, observer)?;
     let (system, settings, mut field) = (input.system, setup.settings, Field::default());
 
-    let mut gravity = gravity::solver(&system, &machine.team, settings)?;
+    let mut gravity = engine::solver(machine, (settings, &case.potentials), &system)?;
     machine.team.enter(|| gravity.evaluate(&system.bodies, Want::Potential, &mut field));
     drop(gravity);
     let totals =
@@ -52,6 +53,11 @@ pub fn forces(
         observer,
     )?;
 
+    field
+        .potentials
+        .iter_mut()
+        .zip(field.external_potentials.drain(..))
+        .for_each(|(own, external)| *own += external);
     stopwatch.io(|| write_field(&system, &field, &setup.metadata, output))?;
     Ok(Forces { system, field, settings, usage: stopwatch.usage(machine) })
 }

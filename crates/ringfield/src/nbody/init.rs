@@ -2,15 +2,17 @@
 
 use std::path::Path;
 
-use ringfield_comm::{Comm, Error, Result};
+use ringfield_comm::{Comm, Error, Layout, Result};
 use ringfield_formats::{Format, Metadata};
 use ringfield_nbody::System;
 use ringfield_nbody::models::{self, Masses, Profile, Recipe};
 use ringfield_nbody::units::UnitSystem;
+use serde::Deserialize;
 use strum::{Display, EnumString, VariantNames};
 
 use super::files::{LAYOUT, check_output, write};
 use crate::Observer;
+use crate::case_file::{name, named};
 
 const DEFAULT_W0: f64 = 6.0;
 const DEFAULT_SEED: u64 = 1;
@@ -32,14 +34,18 @@ pub enum Model {
     Disc,
     /// The Sun, the four giants and Pluto.
     OuterSolarSystem,
+    /// The Sun, Jupiter and massless asteroids.
+    AsteroidBelt,
     /// The textbook's row of bodies, in SI.
     Line,
 }
 
 /// The options of [`init`]. `None` stands for the default.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Init {
     /// What to make.
+    #[serde(deserialize_with = "name")]
     pub model: Model,
     /// The number of bodies.
     pub bodies: Option<usize>,
@@ -48,15 +54,21 @@ pub struct Init {
     /// The depth of a King model.
     pub w0: Option<f64>,
     /// How the mass is shared.
+    #[serde(default, deserialize_with = "named")]
     pub masses: Option<Masses>,
     /// The share of the bodies that are in binaries.
     pub binary_fraction: Option<f64>,
     /// The units of the bodies, in place of N-body units.
+    #[serde(default, deserialize_with = "named")]
     pub units: Option<UnitSystem>,
     /// The total mass, in those units.
     pub mass: Option<f64>,
     /// The virial radius, in those units.
     pub radius: Option<f64>,
+    /// Where its centre is.
+    pub position: Option<[f64; 3]>,
+    /// How fast that moves.
+    pub velocity: Option<[f64; 3]>,
 }
 
 /// Writes the bodies that `options` describe, and returns their number. Collective.
@@ -68,25 +80,49 @@ pub fn init(
     observer: &mut dyn Observer,
 ) -> Result<usize> {
     check_output(world, output, &[])?;
-    let (system, metadata) = options.make(world)?;
+    let (system, metadata) = options.make(world, LAYOUT)?;
     write(&system, &metadata, output, format, observer).map(|()| system.total())
 }
 
 impl Init {
-    fn make(&self, world: &Comm) -> Result<(System, Metadata)> {
+    /// Collective.
+    pub(super) fn make(&self, world: &Comm, layout: Layout) -> Result<(System, Metadata)> {
         self.validate()?;
+        let (mut system, metadata) = self.at_the_origin(world, layout)?;
+        for (vectors, shift) in [
+            (&mut system.bodies.positions, self.position),
+            (&mut system.bodies.velocities, self.velocity),
+        ] {
+            let Some(shift) = shift else { continue };
+            vectors
+                .iter_mut()
+                .for_each(|vector| *vector = [0, 1, 2].map(|axis| vector[axis] + shift[axis]));
+        }
+        Ok((system, metadata))
+    }
+
+    fn at_the_origin(&self, world: &Comm, layout: Layout) -> Result<(System, Metadata)> {
         let missing = || Error::input(format!("{} needs a number of bodies: give -n", self.model));
         let count = || self.bodies.ok_or_else(missing);
         let labelled =
             |system: UnitSystem| Metadata { units: system.units(), ..Metadata::default() };
         let profile = match self.model {
             Model::Line => {
-                return Ok((models::line(world, LAYOUT, count()?)?, labelled(UnitSystem::Si)));
+                return Ok((models::line(world, layout, count()?)?, labelled(UnitSystem::Si)));
             }
             Model::OuterSolarSystem => {
                 let names = models::OUTER_SOLAR_SYSTEM.map(String::from).into();
                 let metadata = Metadata { names, ..labelled(UnitSystem::SolarDay) };
-                return Ok((models::outer_solar_system(world, LAYOUT)?, metadata));
+                return Ok((models::outer_solar_system(world, layout)?, metadata));
+            }
+            Model::AsteroidBelt => {
+                let belt = models::asteroid_belt(
+                    world,
+                    layout,
+                    count()?,
+                    self.seed.unwrap_or(DEFAULT_SEED),
+                )?;
+                return Ok((belt, labelled(UnitSystem::SolarYear)));
             }
             Model::Plummer => Profile::Plummer,
             Model::King => Profile::King { w0: self.w0.unwrap_or(DEFAULT_W0) },
@@ -100,7 +136,7 @@ impl Init {
             binary_fraction: self.binary_fraction.unwrap_or(0.0),
             seed: self.seed.unwrap_or(DEFAULT_SEED),
         };
-        let (mut system, solar_masses) = recipe.make(world, LAYOUT, count()?)?;
+        let (mut system, solar_masses) = recipe.make(world, layout, count()?)?;
         let metadata = labelled(self.units.unwrap_or(UnitSystem::NBody));
         let stars = UnitSystem::Cluster.units().zip(metadata.units);
         let stars = stars.map(|(suns, units)| solar_masses * suns.factors_into(&units)[0]);
@@ -111,7 +147,8 @@ impl Init {
     }
 
     fn validate(&self) -> Result<()> {
-        let is_fixed = matches!(self.model, Model::Line | Model::OuterSolarSystem);
+        let is_fixed =
+            matches!(self.model, Model::Line | Model::OuterSolarSystem | Model::AsteroidBelt);
         let is_counted = self.bodies.is_some_and(|count| count != models::OUTER_SOLAR_SYSTEM.len());
         let strays = [
             ("-n", is_counted && self.model == Model::OuterSolarSystem),
@@ -124,6 +161,9 @@ impl Init {
         ];
         if let Some((option, _)) = strays.iter().find(|stray| stray.1) {
             return Err(Error::input(format!("{option} does not apply to {}", self.model)));
+        }
+        if !self.position.iter().chain(&self.velocity).flatten().all(|value| value.is_finite()) {
+            return Err(Error::input("--position and --velocity must be finite"));
         }
         for (option, size) in [("--mass", self.mass), ("--radius", self.radius)] {
             if let Some(size) = size.filter(|size| !(1e-100..=1e100).contains(size)) {

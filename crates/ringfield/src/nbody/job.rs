@@ -1,21 +1,20 @@
 //! Taking a run from where it stands to its end, or to a checkpoint at which it stops.
 
-use ringfield_comm::Result;
-use ringfield_formats::Remark;
+use ringfield_comm::{Error, Result};
+use ringfield_formats::share;
 use ringfield_nbody::gravity::{Field, Want};
-use ringfield_nbody::integrators::{Integrator, Method};
-use ringfield_nbody::{Diagnostics, System};
+use ringfield_nbody::{Breakdown, Cause, Culprit, System};
 
 use super::checkpoint::State;
+use super::engine::{self, Engine};
+use super::logbook::{self, Tally, check_energy};
 use super::records::Records;
 use super::timetable::Stop;
 use super::{Case, Run, Summary};
 use crate::usage::Stopwatch;
 use crate::watch::{Look, Watch};
-use crate::{Machine, Observer, Seconds};
+use crate::{Advance, Machine, Observer, Seconds};
 
-/// A leapfrog run whose relative energy error ends above this gets a warning.
-const DOUBTFUL_ENERGY_ERROR: f64 = 0.01;
 /// The seconds between two looks at the clock, where steps are quicker than that.
 const LOOK_EVERY: f64 = 0.1;
 
@@ -36,11 +35,19 @@ impl Clocks {
 
 pub(super) struct Job<'a> {
     pub(super) machine: &'a Machine,
-    pub(super) integrator: Integrator<'a>,
+    pub(super) engine: Engine<'a>,
     pub(super) state: State,
     pub(super) records: Option<Records>,
     pub(super) clocks: Clocks,
     pub(super) observer: &'a mut dyn Observer,
+}
+
+/// How many steps to take between two looks at the clock.
+struct Stretch {
+    /// Those before this job, the last stretch's, and what the next may have.
+    first: u64,
+    taken: u64,
+    most: f64,
 }
 
 impl Job<'_> {
@@ -51,69 +58,134 @@ impl Job<'_> {
             self.write_checkpoint()?;
         }
         if let Some(records) = &mut self.records {
-            self.clocks.stopwatch.io(|| records.rewind(&self.state.progress))?;
+            self.clocks.stopwatch.io(|| records.rewind(&self.state))?;
         }
-        self.follow_timetable()?;
+        let (tally, last) = self.follow_timetable()?;
 
-        let Job { machine, integrator, state, records, mut clocks, observer } = self;
-        let system = integrator.into_system();
-        if let Some(records) = &records {
-            clocks.stopwatch.io(|| records.write_final(&system, &state.plan.metadata))?;
-        }
+        let Job { machine, engine, state, records, clocks, .. } = self;
+        let system = match engine {
+            Engine::Fixed(integrator) => integrator.into_system(),
+            Engine::Adaptive(_) => last.expect("an adaptive run makes each system that it shows"),
+        };
         let mut usage = clocks.stopwatch.usage(machine);
         usage.seconds = usage.seconds + clocks.earlier;
-        let summary = Summary::new(&state, system.total(), usage);
+        let summary = Summary::new(&state, (system.total(), tally), usage);
         records.iter().try_for_each(|records| records.write_summary(&summary))?;
-        let error = summary.relative_energy_error;
-        if state.progress.integrator.method == Method::Leapfrog && error > DOUBTFUL_ENERGY_ERROR {
-            observer.remark(Remark::Warning(format!(
-                "the relative energy error is {error:.1e}, so the orbits are not to be trusted. Use a \
-                 smaller --dt or a larger --softening"
-            )));
-        }
-        let folder = records.map(|records| records.path);
-        Ok(Run { system, diagnostics: state.progress.rows, summary, folder })
+        let (folder, progress) = (records.map(|records| records.path), state.progress);
+        Ok(Run {
+            system,
+            diagnostics: progress.rows,
+            structures: progress.structures,
+            summary,
+            folder,
+        })
     }
 
-    fn follow_timetable(&mut self) -> Result<()> {
-        let (mut stretch, mut steps) = (1.0_f64, 1);
-        let (timetable, first) = (self.state.plan.timetable.clone(), self.integrator.state().steps);
-        let (mut done, total) = (first, timetable.end.steps_taken());
-        self.observer.progress(done, total);
-        for stop in timetable.stops(self.state.progress.reached) {
-            let (moment, want) =
-                (stop.moment, if stop.row { Want::Potential } else { Want::Acceleration });
-            while done < moment.steps {
-                let gap = self.look_at_the_clock(done > first)?;
-                stretch = (steps as f64 * LOOK_EVERY / gap).clamp(1.0, 4.0 * stretch).min(1e9);
-                steps = (stretch as u64).min(moment.steps - done);
-                done += steps;
-                let arrives = done == moment.steps && !moment.is_between_steps;
-                self.integrator.advance(steps, if arrives { want } else { Want::Acceleration })?;
-                self.observer.progress(done, total);
+    fn follow_timetable(&mut self) -> Result<(Tally, Option<System>)> {
+        let timetable = self.state.plan.timetable.clone();
+        let mut stretch = Stretch { first: self.engine.steps(), taken: 1, most: 1.0 };
+        self.report();
+        for mut stop in timetable.stops(self.state.progress.reached) {
+            if !self.go_to(&stop, &mut stretch)? {
+                stop = timetable.early_end(self.engine.time());
             }
             // The last checkpoint is of a whole step, without the outputs of the end. So a longer
             // run goes on from it as if there had been no end.
             if stop.is_end {
                 self.write_checkpoint()?;
-            } else if moment.is_between_steps {
-                self.look_at_the_clock(done > first)?;
+            } else if stop.moment.is_between_steps {
+                self.look_at_the_clock(self.engine.steps() > stretch.first)?;
             }
-            let Job { integrator, state, records, clocks, .. } = self;
-            let mut log = |system: &System, field: &Field| {
-                log(&stop, system, field, state, records.as_mut(), &mut clocks.stopwatch)
+            let Job { machine, engine, state, records, clocks, .. } = self;
+            let (settings, potentials) =
+                (state.plan.settings(machine.simd), state.plan.potentials.clone());
+            let field_of = |system: &System| {
+                let mut field = Field::default();
+                let solver = engine::solver(machine, (settings, &potentials), system);
+                solver.expect("it served at the start").evaluate(
+                    &system.bodies,
+                    Want::Potential,
+                    &mut field,
+                );
+                field
             };
-            if moment.is_between_steps && !stop.is_end {
-                integrator.preview(moment.time, want, log)??;
-                continue;
-            } else if moment.is_between_steps {
-                integrator.step_to(moment.time, want)?;
-                self.observer.progress(total, total);
+            let seen = engine.observe(&stop, field_of, |sight| {
+                logbook::log(
+                    machine,
+                    (&stop, sight),
+                    state,
+                    records.as_mut(),
+                    &mut clocks.stopwatch,
+                )
+            });
+            let (tally, system) = seen.map_err(|breakdown| self.fail(breakdown))?;
+            let (tally, energy) = (tally?, check_energy(&self.state.plan, &self.state.progress));
+            if stop.is_end {
+                self.observer.progress(Advance {
+                    share: 1.0,
+                    steps: tally.steps,
+                    time: stop.moment.time,
+                });
+                return energy.map(|()| (tally, system));
+            } else if stop.row && energy.is_err() {
+                self.write_checkpoint().and(energy)?;
             }
-            integrator.relabel(moment.time);
-            log(integrator.system(), integrator.field())?;
         }
-        Ok(())
+        unreachable!("a timetable has an end")
+    }
+
+    /// Takes the whole steps before `stop`, unless the run's last step comes first.
+    fn go_to(&mut self, stop: &Stop, stretch: &mut Stretch) -> Result<bool> {
+        let (limit, mut has_arrived) =
+            (self.state.plan.timetable.step_limit.unwrap_or(u64::MAX), self.engine.is_at(stop));
+        while !has_arrived && self.engine.steps() < limit {
+            let before = self.engine.steps();
+            let gap = self.look_at_the_clock(before > stretch.first)?;
+            stretch.most =
+                (stretch.taken as f64 * LOOK_EVERY / gap).clamp(1.0, 4.0 * stretch.most).min(1e9);
+            let advanced = self.engine.advance(stop, (stretch.most as u64).min(limit - before));
+            has_arrived = advanced.map_err(|breakdown| self.fail(breakdown))?;
+            stretch.taken = (self.engine.steps() - before).max(1);
+            self.records
+                .iter_mut()
+                .try_for_each(|records| records.add_events(self.engine.events()))?;
+            self.report();
+        }
+        Ok(has_arrived)
+    }
+
+    fn report(&mut self) {
+        let (steps, time) = (self.engine.steps(), self.engine.time());
+        self.observer.progress(Advance {
+            share: self.state.plan.timetable.share_done(steps, time),
+            steps,
+            time,
+        });
+    }
+
+    /// The error for a breakdown, with the bodies' names. After a collision it writes how things stood.
+    fn fail(&mut self, breakdown: Breakdown) -> Error {
+        let plan = &self.state.plan;
+        if let (Some(records), Engine::Adaptive(evolution)) = (&mut self.records, &mut self.engine)
+        {
+            let mut written = records.add_events(&evolution.state().events);
+            if matches!(breakdown.cause, Cause::Collision(_)) {
+                let metadata = logbook::metadata_of(plan, Some(&evolution.state().indices));
+                written = written.and_then(|()| records.write_final(&evolution.wreck(), &metadata));
+            }
+            if let Err(error) = written {
+                return error;
+            }
+        }
+        let named = |culprit: &Culprit| {
+            let name = plan.metadata.names.get(culprit.index).filter(|name| !name.is_empty());
+            name.map(|name| format!(". Body {} is {name}", culprit.id))
+        };
+        let names: String = share(
+            &self.machine.world,
+            Some(breakdown.cause.culprits().iter().filter_map(named).collect()),
+        );
+        Error::failure(format!("{breakdown}{names}"))
     }
 
     /// Gives the seconds since the last look.
@@ -125,9 +197,7 @@ impl Job<'_> {
             self.write_checkpoint()?;
         }
         let Some(reason) = reason else { return Ok(gap) };
-        let (done, total) =
-            (self.integrator.state().steps, self.state.plan.timetable.end.steps_taken());
-        let place = format!("at step {done} of {total}, time {:?}", self.integrator.system().time);
+        let place = format!("at step {}, time {:?}", self.engine.steps(), self.engine.time());
         let resume =
             self.records.as_ref().map(|own| format!("nbody resume {}", own.path.display()));
         Err(reason.into_error(&place, resume))
@@ -136,30 +206,10 @@ impl Job<'_> {
     fn write_checkpoint(&mut self) -> Result<()> {
         let Clocks { stopwatch, watch, earlier } = &mut self.clocks;
         let Some(records) = &mut self.records else { return Ok(()) };
-        self.state.progress.integrator = self.integrator.state();
+        self.state.progress.integrator = self.engine.save();
         self.state.progress.seconds = stopwatch.usage(self.machine).seconds + *earlier;
-        let write = || records.write_checkpoint(&self.state, self.integrator.system());
+        let write =
+            || self.engine.with_bodies(|system| records.write_checkpoint(&self.state, system));
         watch.checkpoint(|| stopwatch.io(write))
     }
-}
-
-/// Measures and writes what is due at `stop`.
-fn log(
-    stop: &Stop,
-    system: &System,
-    field: &Field,
-    State { plan, progress }: &mut State,
-    records: Option<&mut Records>,
-    stopwatch: &mut Stopwatch,
-) -> Result<()> {
-    let row = stop.row.then(|| Diagnostics::measure(system, field)).transpose()?;
-    let snapshot = stop.snapshot.then_some(progress.snapshots);
-    progress.rows.extend(row);
-    progress.snapshots += u64::from(stop.snapshot);
-    progress.reached = Some(stop.moment);
-    let Some(records) = records else { return Ok(()) };
-    stopwatch.io(|| {
-        row.iter().try_for_each(|row| records.add_row(row, &progress.initial))?;
-        snapshot.map_or(Ok(()), |number| records.add_snapshot(number, system, &plan.metadata))
-    })
 }

@@ -4,11 +4,12 @@ use ringfield_comm::{Comm, Error, Partition, Plan, Result};
 use ringfield_compute::Simd;
 use ringfield_formats::Format;
 use ringfield_nbody::gravity::{self, RankPlan, Settings, Want};
-use ringfield_nbody::units::UnitSystem;
+use ringfield_nbody::units::{UnitSystem, Units};
 use ringfield_nbody::{Bodies, MAX_BODIES};
 
+use super::adaptive_outlook::AdaptiveOutlook;
 use super::timetable::{Timetable, cost};
-use super::{Case, setup};
+use super::{Case, setup, unit_choice};
 use crate::Observer;
 use crate::cluster::{Demands, Forecast, Kernels, Profile, Times};
 use crate::quantities::counted;
@@ -24,7 +25,7 @@ pub(crate) fn kernel_name(settings: &Settings, bodies: usize) -> String {
     }
 }
 
-pub(crate) struct Outlook {
+struct Outlook {
     settings: Settings,
     bodies: usize,
     threads: usize,
@@ -36,34 +37,57 @@ pub(crate) struct Outlook {
     snapshots: u64,
 }
 
+/// Reads the case's input to count it, unless `bodies` is given. Collective.
+pub(crate) fn forecast(
+    world: &Comm,
+    simd: Simd,
+    (case, bodies): (&Case, Option<usize>),
+    threads: usize,
+    observer: &mut dyn Observer,
+) -> Result<Box<dyn Forecast>> {
+    case.validate()?;
+    let (bodies, start, units) = match bodies {
+        Some(bodies @ 1..=MAX_BODIES) => (bodies, 0.0, case.units.and_then(UnitSystem::units)),
+        Some(bodies) => {
+            return Err(Error::input(format!(
+                "--bodies must be from 1 to {MAX_BODIES}, not {bodies}"
+            )));
+        }
+        None => {
+            let mut input = setup::bodies(world, case, observer)?;
+            let metadata =
+                unit_choice::settle(&mut input, case.units, case.gravitational_constant)?;
+            if case.is_adaptive() {
+                return Ok(Box::new(AdaptiveOutlook::new(
+                    case,
+                    (&input.system, &metadata),
+                    simd,
+                    threads,
+                )?));
+            }
+            (input.system.total(), input.system.time, metadata.units)
+        }
+    };
+    if case.adaptive_method().is_some() || (case.is_adaptive() && case.until.is_some()) {
+        return Err(Error::input(
+            "the cost of adaptive steps depends on the bodies: give their file, or --dt",
+        ));
+    }
+    Ok(Box::new(Outlook::new(case, (bodies, start, units), simd, threads)?))
+}
+
 impl Outlook {
-    /// Reads the case's input to count it, unless `bodies` is given. Collective.
-    pub(crate) fn new(
-        world: &Comm,
-        simd: Simd,
+    fn new(
         case: &Case,
-        bodies: Option<usize>,
+        (bodies, start, units): (usize, f64, Option<Units>),
+        simd: Simd,
         threads: usize,
-        observer: &mut dyn Observer,
     ) -> Result<Outlook> {
-        case.validate()?;
-        let (bodies, start, units) = match bodies {
-            Some(bodies @ 1..=MAX_BODIES) => (bodies, 0.0, case.units.and_then(UnitSystem::units)),
-            Some(bodies) => {
-                return Err(Error::input(format!(
-                    "--bodies must be from 1 to {MAX_BODIES}, not {bodies}"
-                )));
-            }
-            None => {
-                let input = setup::read(world, setup::input_paths(case)?, case.layout(), observer)?;
-                let units = input.metadata.units.or(case.units.and_then(UnitSystem::units));
-                (input.system.total(), input.system.time, units)
-            }
-        };
         // With a number of steps and the default outputs, the length of a step changes nothing.
         let has_times = case.until.or(case.snapshot_every).or(case.diagnostics_every).is_some();
         let dt = case.dt.or((!has_times).then_some(1.0.into()));
-        let timetable = Timetable::new(&Case { dt, ..case.clone() }, units, start, bodies)?;
+        let case = &Case { dt, ..case.clone() };
+        let timetable = Timetable::new(case, units, (start, bodies), None)?;
         let is_text = |path| Format::of(path, None).map_or(true, Format::is_table);
         let mut outlook = Outlook {
             settings: case.settings(simd),
@@ -141,7 +165,11 @@ impl Forecast for Outlook {
         let evaluations = 1 + self.steps + 2 * self.previews;
         let rows = self.rows.min(evaluations);
         let own = partition.count(fullest) as f64;
-        let [mut compute, mut communication] = [rows as f64 * 1e-9 * cost::sums(own), 0.0];
+        let [mut compute, mut communication] = [
+            (rows + 1) as f64 * 1e-9 * cost::sums(self.bodies as f64) * own
+                / self.bodies.max(1) as f64,
+            0.0,
+        ];
         for (want, count) in [(Want::Acceleration, evaluations - rows), (Want::Potential, rows)] {
             let [work, waiting] =
                 self.evaluation(profile, ranks, &self.planner(ranks, want)(fullest), want)?;
@@ -158,8 +186,8 @@ impl Forecast for Outlook {
             let remote = (self.bodies - partition.count(0)) * Bodies::BYTES_A_BODY;
             io += files as f64
                 * link.seconds(&Plan::awaited(partition.occupied_ranks().max(1) - 1, remote), 0.0);
-            // Each row agrees on the scales, the state, the sums, the writing and the clock.
-            communication += 5.0 * rows as f64 * link.seconds(&Plan::all_reduce(0, ranks), 0.0);
+            // Each row agrees on the scales, the state, the sums, the structure, the writing and the clock.
+            communication += 17.0 * rows as f64 * link.seconds(&Plan::all_reduce(0, ranks), 0.0);
         }
         Ok(Times { compute, communication, io })
     }

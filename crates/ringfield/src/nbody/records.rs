@@ -5,17 +5,16 @@ use std::path::{Path, PathBuf};
 
 use ringfield_comm::{Comm, Result};
 use ringfield_formats::checkpoint::write_system;
-use ringfield_formats::{Format, Metadata, push_number, sync, write_bodies, write_error};
-use ringfield_nbody::{Diagnostics, System};
+use ringfield_formats::{Format, Metadata, sync, write_bodies, write_error};
+use ringfield_nbody::adaptive::Event;
+use ringfield_nbody::{Diagnostics, Structure, System};
 
 use super::Summary;
-use super::checkpoint::{Progress, State};
+use super::checkpoint::State;
+use super::tables::{self, DIAGNOSTICS, EVENTS, STRUCTURE, Table};
 use crate::folder::{CHECKPOINT, EARLIER_CHECKPOINT, Folder, in_mid_run};
 use crate::growing_file::GrowingFile;
 
-const DIAGNOSTICS: &str = "diagnostics.csv";
-const DIAGNOSTICS_HEADER: &str =
-    "time,kinetic_energy,potential_energy,energy,relative_energy_error,px,py,pz,lx,ly,lz\n";
 const SNAPSHOTS: &str = "snapshots";
 pub(super) const SNAPSHOT_PATTERN: &str = "snapshots/snapshot_#.hdf5";
 pub(super) const FINAL: &str = "final.hdf5";
@@ -23,22 +22,13 @@ pub(super) const FINAL: &str = "final.hdf5";
 pub(super) struct Records {
     world: Comm,
     pub(super) path: PathBuf,
-    /// Rank 0's claim on the folder, and its open `diagnostics.csv`.
+    /// Rank 0's claim on the folder, and its open tables.
     folder: Option<Folder>,
-    diagnostics: Option<GrowingFile>,
+    tables: Vec<(Table, GrowingFile)>,
+    /// Those in their table.
+    events: usize,
     /// Snapshots that may not be on the disk yet.
     unsynced: Vec<PathBuf>,
-}
-
-fn push_row(text: &mut Vec<u8>, now: &Diagnostics, initial: &Diagnostics) {
-    let error = now.relative_energy_error(initial);
-    let energies = [now.time, now.kinetic_energy, now.potential_energy, now.energy(), error];
-    for value in energies.into_iter().chain(now.momentum).chain(now.angular_momentum) {
-        push_number(text, value);
-        text.push(b',');
-    }
-    text.pop();
-    text.push(b'\n');
 }
 
 /// The number in a snapshot's name.
@@ -52,32 +42,83 @@ impl Records {
         let own = folder.as_ref().map(|folder| folder.path.clone());
         let shared = world.broadcast_text(&own.clone().unwrap_or_default().to_string_lossy(), 0);
         let path = own.unwrap_or(shared.into());
-        Records { world: world.clone(), path, folder, diagnostics: None, unsynced: Vec::new() }
+        Records {
+            world: world.clone(),
+            path,
+            folder,
+            tables: Vec::new(),
+            events: 0,
+            unsynced: Vec::new(),
+        }
     }
 
-    /// Makes the outputs those of `progress`. What a killed job wrote after it will be written again.
-    pub(super) fn rewind(&mut self, progress: &Progress) -> Result<()> {
+    /// Makes the outputs those of a checkpoint. What a killed job wrote after it will be written again.
+    pub(super) fn rewind(&mut self, State { plan, progress }: &State) -> Result<()> {
+        let events = progress.integrator.adaptive().map_or(&[][..], |state| &state.events);
         let rewind = |folder: &Folder| {
             let snapshots = folder.path.join(SNAPSHOTS);
             fs::create_dir_all(&snapshots).map_err(|cause| write_error(&snapshots, cause))?;
             folder.remove(SNAPSHOT_PATTERN, |path| {
                 snapshot_number(path) >= Some(progress.snapshots)
             })?;
-            let mut text = Vec::from(DIAGNOSTICS_HEADER);
-            progress.rows.iter().for_each(|row| push_row(&mut text, row, &progress.initial));
-            folder.write(DIAGNOSTICS, &text)?;
-            GrowingFile::open(&folder.path.join(DIAGNOSTICS), text.len() as u64)
+            let contents: [(Table, bool, Vec<u8>); 3] = [
+                (
+                    DIAGNOSTICS,
+                    true,
+                    progress
+                        .rows
+                        .iter()
+                        .flat_map(|row| tables::diagnostics(row, &progress.initial))
+                        .collect(),
+                ),
+                (
+                    STRUCTURE,
+                    plan.is_cluster,
+                    progress.structures.iter().flat_map(tables::structure).collect(),
+                ),
+                (EVENTS, plan.can_lose_bodies, events.iter().flat_map(tables::event).collect()),
+            ];
+            let open = |(table @ (name, header), _, rows): (Table, bool, Vec<u8>)| {
+                folder.write(name, &[header.as_bytes(), &rows].concat())?;
+                Ok((
+                    table,
+                    GrowingFile::open(&folder.path.join(name), (header.len() + rows.len()) as u64)?,
+                ))
+            };
+            contents.into_iter().filter(|table| table.1).map(open).collect()
         };
-        self.diagnostics = self.world.agree(self.folder.as_ref().map(rewind).transpose())?;
+        self.tables = self.world.agree(self.folder.as_ref().map_or(Ok(Vec::new()), rewind))?;
+        self.events = events.len();
         Ok(())
     }
 
-    pub(super) fn add_row(&mut self, now: &Diagnostics, initial: &Diagnostics) -> Result<()> {
-        self.world.agree(self.diagnostics.iter_mut().try_for_each(|file| {
-            let mut row = Vec::new();
-            push_row(&mut row, now, initial);
-            file.append(&row)
-        }))
+    /// Only rank 0 has anything to do.
+    fn append(&mut self, table: Table, rows: impl Iterator<Item = Vec<u8>>) -> Result<()> {
+        let file = self.tables.iter_mut().find(|open| open.0 == table);
+        file.map_or(Ok(()), |(_, file)| file.append(&Vec::from_iter(rows.flatten())))
+    }
+
+    pub(super) fn add_rows(
+        &mut self,
+        now: &Diagnostics,
+        initial: &Diagnostics,
+        structure: &Option<Structure>,
+    ) -> Result<()> {
+        let written = self
+            .append(DIAGNOSTICS, [now].into_iter().map(|now| tables::diagnostics(now, initial)));
+        let written =
+            written.and_then(|()| self.append(STRUCTURE, structure.iter().map(tables::structure)));
+        self.world.agree(written)
+    }
+
+    /// Adds those of all the run's `events` that are new.
+    pub(super) fn add_events(&mut self, events: &[Event]) -> Result<()> {
+        let new = &events[std::mem::replace(&mut self.events, events.len())..];
+        if new.is_empty() {
+            return Ok(());
+        }
+        let written = self.append(EVENTS, new.iter().map(tables::event));
+        self.world.agree(written)
     }
 
     pub(super) fn add_snapshot(
@@ -113,7 +154,8 @@ impl Records {
     pub(super) fn write_final(&self, system: &System, metadata: &Metadata) -> Result<()> {
         let path = self.path.join(FINAL);
         write_bodies(system, metadata, &path, Format::Hdf5).map_err(in_mid_run)?;
-        let mut written = self.unsynced.iter().cloned().chain([path, self.path.join(DIAGNOSTICS)]);
+        let tables = self.tables.iter().map(|((name, _), _)| self.path.join(name));
+        let mut written = self.unsynced.iter().cloned().chain([path].into_iter().chain(tables));
         self.world.on_root(|| written.try_for_each(|path| sync(&path))).map(drop)
     }
 

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use ringfield_comm::{Error, Result};
 use ringfield_formats::Remark;
-use ringfield_nbody::gravity::{self, Solver};
-use ringfield_nbody::integrators::Integrator;
+use ringfield_nbody::adaptive::Rules;
+use ringfield_nbody::gravity::Solver;
 
 use super::checkpoint::{self, Plan, State};
+use super::engine::Engine;
 use super::job::{Clocks, Job};
 use super::records::{FINAL, Records};
 use super::summary::describe;
@@ -16,7 +17,8 @@ use crate::folder::{CHECKPOINT, Folder, SUMMARY, another_run};
 use crate::{Machine, Observer};
 
 /// Goes on with the run in `folder`, on any ranks and threads, to the bits of an unbroken run. The
-/// case may give a new `until` or `steps`, `checkpoint_every` and `max_wall_time`. Collective.
+/// case may give a new `until` or `steps`, `checkpoint_every`, `max_wall_time` and `max_energy_error`,
+/// and must give the run's `force` again. Collective.
 pub fn resume(
     machine: &Machine,
     folder: &Path,
@@ -27,9 +29,10 @@ pub fn resume(
     case.validate()?;
     let Case { until, steps, checkpoint_every, max_wall_time, threads, device, quiet, .. } = *case;
     let changes = Case { until, steps, checkpoint_every, max_wall_time, ..Case::default() };
-    if *case != (Case { threads, device, quiet, ..changes }) {
+    let (max_energy_error, force) = (case.max_energy_error, case.force.clone());
+    if *case != (Case { threads, device, quiet, max_energy_error, force, ..changes }) {
         return Err(Error::input(
-            "a resumed run keeps its settings, but for its end and its clocks",
+            "a resumed run keeps its settings, but for its end and its limits",
         ));
     }
     machine.warn_if_overcommitted(observer);
@@ -37,15 +40,31 @@ pub fn resume(
 }
 
 /// The first thing that makes the run which is `wanted` another than the one that is `stored`.
-fn difference(stored: &State, wanted: &Plan, case: &Case) -> Option<String> {
-    let settings = |plan: &Plan, method: String| {
+fn difference(
+    stored: &State,
+    (wanted, rules): (&Plan, Option<&Rules>),
+    case: &Case,
+) -> Option<String> {
+    let settings = |plan: &Plan, rules: Option<&Rules>, method: String| {
+        let or_none =
+            |value: Option<f64>| value.map_or("none".into(), |value| format!("{value:?}"));
         let [snapshots, rows] = plan.timetable.intervals().map(|every| match every {
             Some(every) => format!("{every:?}"),
             None => "its default".into(),
         });
         [
-            ("--dt", format!("{:?}", plan.timetable.dt)),
             ("--integrator", method),
+            (
+                "--dt",
+                or_none(rules.map_or(Some(plan.timetable.dt.abs()), |rules| rules.longest_step)),
+            ),
+            ("--tolerance", or_none(rules.map(|rules| rules.tolerance))),
+            ("--escape-radius", or_none(rules.and_then(|rules| rules.escape_radius))),
+            ("--collisions", rules.map(|rules| rules.collisions).unwrap_or_default().to_string()),
+            (
+                "--potential",
+                format!("{:?}", Vec::from_iter(plan.potentials.iter().map(ToString::to_string))),
+            ),
             ("--gravity", plan.solver.to_string()),
             ("--precision", plan.precision.to_string()),
             ("--softening", format!("{:?}", plan.softening)),
@@ -58,8 +77,13 @@ fn difference(stored: &State, wanted: &Plan, case: &Case) -> Option<String> {
     if stored.plan.fingerprint != wanted.fingerprint {
         return Some("other bodies".into());
     }
-    let ours = settings(wanted, case.method().to_string());
-    let theirs = settings(&stored.plan, stored.progress.integrator.method.to_string());
+    let ours = settings(
+        wanted,
+        rules,
+        rules.map_or(case.method().to_string(), |rules| rules.method.to_string()),
+    );
+    let saved = &stored.progress.integrator;
+    let theirs = settings(&stored.plan, saved.adaptive().map(|state| &state.rules), saved.name());
     let (theirs, ours) = theirs.into_iter().zip(ours).find(|(theirs, ours)| theirs != ours)?;
     Some(format!("{} {}, not {}", theirs.0, theirs.1, ours.1))
 }
@@ -69,7 +93,7 @@ pub(super) fn go_on(
     machine: &Machine,
     case: &Case,
     path: &Path,
-    wanted: Option<&Plan>,
+    wanted: Option<(&Plan, Option<&Rules>)>,
     mut clocks: Clocks,
     observer: &mut dyn Observer,
 ) -> Result<Run> {
@@ -81,36 +105,59 @@ pub(super) fn go_on(
         return Err(another_run(path, &difference));
     }
     let State { plan, progress } = &mut state;
-    let (old_end, old_interval) = (plan.timetable.end, plan.checkpoint_every);
+    if plan.has_force != case.force.is_some() {
+        let cause = if plan.has_force {
+            "a program gave it a force of its own, and must give it again to go on"
+        } else {
+            "it began without a force of the program's own"
+        };
+        return Err(Error::input(cause).at(path.display()));
+    }
+    let changeable = |plan: &Plan| {
+        (
+            (plan.timetable.end, plan.timetable.step_limit),
+            plan.checkpoint_every,
+            plan.max_energy_error,
+        )
+    };
+    let old @ (old_end, old_interval, _) = changeable(plan);
+    plan.max_energy_error = case.max_energy_error.unwrap_or(plan.max_energy_error);
     if case.until.is_some() || case.steps.is_some() {
-        plan.timetable.move_end(case, plan.metadata.units, system.total())?;
+        plan.timetable.move_end(case, plan.metadata.units, plan.bodies)?;
     }
     plan.checkpoint_every = case.checkpoint_every.map_or(old_interval, |time| time.seconds);
-    let (end, done) = (plan.timetable.end, progress.integrator.steps);
-    if end.steps < done || progress.reached.is_some_and(|reached| end.order(&reached).is_lt()) {
+    let (end, done) = (plan.timetable.end, progress.integrator.steps());
+    let is_past = match progress.integrator.adaptive() {
+        Some(state) => {
+            plan.timetable.step_limit.is_some_and(|limit| limit < done)
+                || (end.time - state.time()) * plan.timetable.dt < 0.0
+        }
+        None => end.steps < done,
+    };
+    if is_past || progress.reached.is_some_and(|reached| end.order(&reached).is_lt()) {
         return Err(Error::input(format!(
-            "the run in {} is at step {done}, past time {:?}. --until and --steps count from its start",
+            "the run in {} is at step {done}, past that end. --until and --steps count from its start",
             path.display(),
-            end.time
         )));
     }
     let has_ended = || [SUMMARY, FINAL].iter().all(|name| path.join(name).exists());
-    let is_finished = (end, done) == (old_end, end.steps)
+    let is_finished = changeable(plan).0 == old_end
+        && (plan.timetable.is_adaptive() || done == end.steps)
         && world.first_rank_where(world.is_root() && has_ended()).is_some();
-    let is_changed = (end, plan.checkpoint_every, source) != (old_end, old_interval, CHECKPOINT);
+    let is_changed = (changeable(plan), source) != (old, CHECKPOINT);
 
-    let gravity = gravity::solver(&system, &machine.team, plan.settings(machine.simd))?;
-    let integrator = Integrator::resume(system, gravity, progress.integrator)?;
+    let engine =
+        Engine::resume(machine, plan, (system, progress.integrator.clone()), case.force.clone())?;
     if is_finished {
         observer.remark(Remark::Note(format!("the run in {} has finished", path.display())));
-        let job = Job { machine, integrator, state, records: None, clocks, observer };
+        let job = Job { machine, engine, state, records: None, clocks, observer };
         return job.carry_out(false).map(|run| Run { folder: Some(path.into()), ..run });
     }
     let kernel = std::mem::replace(&mut progress.kernel, machine.simd.to_string());
     let ranks = std::mem::replace(&mut progress.ranks, world.size());
     let changes = [
         (kernel != progress.kernel).then(|| format!("the {kernel} kernel")),
-        (ranks != progress.ranks && plan.solver == Solver::Cyclic)
+        (ranks != progress.ranks && plan.solver == Solver::Cyclic && !plan.timetable.is_adaptive())
             .then(|| format!("cyclic gravity on a number of ranks, {ranks},")),
     ];
     for change in changes.into_iter().flatten() {
@@ -119,9 +166,8 @@ pub(super) fn go_on(
         observer.remark(Remark::Warning(warning));
     }
     progress.resumes += 1;
-    let note = format!("resuming at step {done}, time {:?}", integrator.system().time);
-    observer
-        .remark(Remark::Note(format!("{}\n{note}", describe(&state, integrator.system().total()))));
+    let note = format!("resuming at step {done}, time {:?}", engine.time());
+    observer.remark(Remark::Note(format!("{}\n{note}", describe(&state))));
 
     world.agree(folder.iter().try_for_each(|folder| {
         folder.remove(SUMMARY, |_| true)?;
@@ -129,5 +175,5 @@ pub(super) fn go_on(
         folder.remove(CHECKPOINT, |_| source != CHECKPOINT)
     }))?;
     let records = Some(Records::new(world, folder));
-    Job { machine, integrator, state, records, clocks, observer }.carry_out(is_changed)
+    Job { machine, engine, state, records, clocks, observer }.carry_out(is_changed)
 }

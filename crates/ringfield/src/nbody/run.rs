@@ -4,11 +4,15 @@ use std::path::{Path, PathBuf};
 
 use ringfield_comm::{Error, Result};
 use ringfield_formats::{Input, Metadata, Remark, input_name};
+use ringfield_nbody::adaptive::{Collisions, Evolution};
+use ringfield_nbody::gravity::{Field, Want};
 use ringfield_nbody::integrators::Integrator;
-use ringfield_nbody::{Diagnostics, System, gravity};
+use ringfield_nbody::{Breakdown, Diagnostics, Structure, System};
 
 use super::checkpoint::{self, Plan, Progress, State, fingerprint};
+use super::engine::{self, Engine};
 use super::job::{Clocks, Job};
+use super::logbook;
 use super::records::Records;
 use super::resume::go_on;
 use super::setup::{self, Setup};
@@ -20,6 +24,7 @@ use crate::{Machine, Observer, Seconds};
 
 /// In seconds.
 const DEFAULT_CHECKPOINT_EVERY: f64 = 600.0;
+const DEFAULT_MAX_ENERGY_ERROR: f64 = 0.01;
 
 /// A finished run.
 pub struct Run {
@@ -27,6 +32,8 @@ pub struct Run {
     pub system: System,
     /// The rows of `diagnostics.csv`.
     pub diagnostics: Vec<Diagnostics>,
+    /// The rows of `structure.csv`.
+    pub structures: Vec<Structure>,
     /// The contents of `summary.json`.
     pub summary: Summary,
     /// The folder, if one was written.
@@ -45,9 +52,8 @@ pub fn run(
     case.validate()?;
     case.check_extent()?;
     let destination = given_destination(case)?.unwrap_or(Destination::named_after(name));
-    let paths = setup::input_paths(case)?;
-    let read = || setup::read(&machine.world, paths, case.layout(), observer);
-    let input = clocks.stopwatch.io(read)?;
+    let (input, paths) =
+        (clocks.stopwatch.io(|| setup::bodies(&machine.world, case, observer))?, &case.input[..]);
     machine.team.enter(|| start(machine, case, (input, paths), Some(destination), clocks, observer))
 }
 
@@ -64,8 +70,7 @@ pub fn evolve(
     if system.partition.layout() != case.layout() {
         return Err(Error::input("the system is not shared out as the case's solver needs"));
     }
-    let (metadata, destination) = (Metadata::default(), given_destination(case)?);
-    let input = Input { system, metadata, has_mcluster_header: false, remarks: Vec::new() };
+    let (input, destination) = (Input::new(system, Metadata::default()), given_destination(case)?);
     machine.team.enter(|| start(machine, case, (input, &[]), destination, clocks, observer))
 }
 
@@ -84,13 +89,34 @@ fn start(
     let world = &machine.world;
     let setup = Setup::new(machine, case, &mut input, paths, observer)?;
     let (system, settings) = (input.system, setup.settings);
-    let plan = Plan {
+    let adaptive = case.is_adaptive().then(|| case.rules(&system, &setup.metadata)).transpose()?;
+    let (rules, choice) = adaptive.unzip();
+    let can_collide = system.has_sizes()[1] && case.collisions != Some(Collisions::Ignore);
+    if can_collide && rules.is_none() {
+        let cause = "its bodies have radii, and collisions need an adaptive integrator: leave out --dt, or give --collisions ignore";
+        return Err(Error::input(cause).at(input_name(paths)));
+    } else if !can_collide && case.collisions.is_some_and(|kind| kind != Collisions::Ignore) {
+        return Err(Error::input("--collisions needs a column radius, which it lacks")
+            .at(input_name(paths)));
+    }
+    let mut plan = Plan {
+        potentials: case.potentials.clone(),
+        has_force: case.force.is_some(),
+        bodies: system.total(),
+        is_cluster: false,
+        can_lose_bodies: can_collide || case.escape_radius.is_some(),
+        max_energy_error: case.max_energy_error.unwrap_or(DEFAULT_MAX_ENERGY_ERROR),
         input: (!paths.is_empty()).then(|| input_name(paths)),
         fingerprint: fingerprint(&system),
         solver: settings.solver,
         precision: settings.precision,
         softening: settings.softening,
-        timetable: Timetable::new(case, setup.metadata.units, system.time, system.total())?,
+        timetable: Timetable::new(
+            case,
+            setup.metadata.units,
+            (system.time, system.total()),
+            choice.as_ref(),
+        )?,
         metadata: setup.metadata.clone(),
         checkpoint_every: case
             .checkpoint_every
@@ -102,32 +128,50 @@ fn start(
             .is_some()
     {
         drop(system);
-        return go_on(machine, case, path, Some(&plan), clocks, observer);
+        return go_on(machine, case, path, Some((&plan, rules.as_ref())), clocks, observer);
     }
 
-    let gravity = gravity::solver(&system, &machine.team, settings)?;
-    let started = Integrator::new(system, gravity, case.method(), plan.timetable.dt);
-    let started = started.and_then(|integrator| {
-        Ok((Diagnostics::measure(integrator.system(), integrator.field())?, integrator))
-    });
-    let (initial, integrator) = started.map_err(|breakdown| setup.bad_input(breakdown))?;
-    setup.check_units((integrator.system(), integrator.field()), &initial, observer)?;
+    let mut gravity = engine::solver(machine, (settings, &plan.potentials), &system)?;
+    let mut first_rows = |system: &System, field: &Field| {
+        let rows = Breakdown::check(system, field)
+            .and_then(|()| logbook::measure(machine, &plan, system, field));
+        let rows = rows.map_err(|breakdown| setup.bad_input(breakdown))?;
+        setup.check_units((system, field), &rows.0, observer).map(|()| rows)
+    };
+    let ((initial, structure), mut engine) = if let Some(rules) = rules {
+        let mut field = Field::default();
+        gravity.evaluate(&system.bodies, Want::Potential, &mut field);
+        let rows = first_rows(&system, &field)?;
+        let evolution = Evolution::new(&system, rules, &machine.team, machine.simd)
+            .with_force(case.force.clone());
+        (rows, Engine::Adaptive(Box::new(evolution)))
+    } else {
+        let integrator = Integrator::new(system, gravity, case.method(), plan.timetable.dt);
+        let integrator = integrator.map_err(|breakdown| setup.bad_input(breakdown))?;
+        (first_rows(integrator.system(), integrator.field())?, Engine::Fixed(Box::new(integrator)))
+    };
+    plan.is_cluster = structure.is_some();
 
     // Only now is the input known to be good, and an earlier run worth replacing.
     let claim = |destination| world.on_root(|| Folder::claim(&destination, paths));
     let folder = clocks.stopwatch.io(|| destination.map(claim).transpose())?;
     let progress = Progress {
-        integrator: integrator.state(),
+        integrator: engine.save(),
         reached: None,
         snapshots: 0,
         initial,
+        energy_scale: initial.energy_scale(structure.as_ref()),
         rows: Vec::new(),
+        structures: Vec::new(),
         kernel: machine.simd.to_string(),
         ranks: world.size(),
         resumes: 0,
         seconds: Seconds::default(),
     };
     let (state, records) = (State { plan, progress }, folder.map(|own| Records::new(world, own)));
-    observer.remark(Remark::Note(describe(&state, integrator.system().total())));
-    Job { machine, integrator, state, records, clocks, observer }.carry_out(true)
+    let choice = choice.filter(|_| case.adaptive_method().is_none());
+    let reason =
+        choice.map(|choice| format!("\nauto chose {} because {}", choice.method, choice.reason));
+    observer.remark(Remark::Note(describe(&state) + &reason.unwrap_or_default()));
+    Job { machine, engine, state, records, clocks, observer }.carry_out(true)
 }

@@ -5,15 +5,19 @@ use std::path::PathBuf;
 use ringfield_comm::{Comm, Error, Layout, Result};
 use ringfield_formats::{self as formats, Input, Metadata, Remark, input_name};
 use ringfield_nbody::gravity::{Field, Settings};
-use ringfield_nbody::{Breakdown, Cause, Diagnostics, System};
+use ringfield_nbody::{Breakdown, Diagnostics, System};
 
 use super::{Case, unit_choice};
 use crate::{Machine, Observer};
 
-pub(super) fn input_paths(case: &Case) -> Result<&[PathBuf]> {
-    match &case.input[..] {
-        [] => Err(Error::input("the case names no file of bodies: add input = \"FILE\"")),
-        paths => Ok(paths),
+/// The bodies that `case` names or describes. Collective.
+pub(super) fn bodies(world: &Comm, case: &Case, observer: &mut dyn Observer) -> Result<Input> {
+    match (&case.init, &case.input[..]) {
+        (Some(init), _) => {
+            init.make(world, case.layout()).map(|(system, metadata)| Input::new(system, metadata))
+        }
+        (None, []) => Err(Error::input("the case names no file of bodies: add input = \"FILE\"")),
+        (None, paths) => read(world, paths, case.layout(), observer),
     }
 }
 
@@ -37,6 +41,7 @@ pub(super) struct Setup<'a> {
     /// That of the job's outputs.
     pub(super) metadata: Metadata,
     pub(super) settings: Settings,
+    is_immersed: bool,
 }
 
 impl<'a> Setup<'a> {
@@ -64,19 +69,27 @@ impl<'a> Setup<'a> {
                 format!("it was evolved with --softening {earlier:?}, but this job has none");
             observer.remark(Remark::Warning(format!("{name}: {warning}")));
         }
+        if case.softening.is_some() && input.system.has_sizes()[0] {
+            input.system.bodies.softenings.clear();
+            observer.remark(Remark::Warning(format!(
+                "{name}: --softening takes the place of its bodies' own"
+            )));
+        }
         metadata.softening = case.softening.filter(|softening| softening.is_normal());
         let gravitational_constant = metadata.effective_constant();
         let settings = Settings { gravitational_constant, ..case.settings(machine.simd) };
-        Ok(Setup { world: &machine.world, paths, metadata, settings })
+        Ok(Setup {
+            world: &machine.world,
+            paths,
+            metadata,
+            settings,
+            is_immersed: !case.potentials.is_empty() || case.force.is_some(),
+        })
     }
 
     /// The error for a breakdown before the first step, which is the input's fault. Collective.
     pub(super) fn bad_input(&self, breakdown: Breakdown) -> Error {
-        let culprits = match &breakdown.cause {
-            Cause::Coincidence(bodies) => bodies.as_slice(),
-            Cause::Position(body) | Cause::Acceleration(body) => std::slice::from_ref(body),
-            Cause::Totals => &[],
-        };
+        let culprits = breakdown.cause.culprits();
         let error = Error::input(breakdown.cause.to_string());
         let name = input_name(self.paths);
         let own = culprits.iter().filter(|_| self.world.is_root());
@@ -96,6 +109,8 @@ impl<'a> Setup<'a> {
         observer: &mut dyn Observer,
     ) -> Result<()> {
         let ratio = initial.virial_ratio().or_else(|| test_body_ratio(system, field));
+        // In an external field, the bodies' own ratio can be anything.
+        let ratio = ratio.filter(|_| !self.is_immersed);
         let name = input_name(self.paths);
         if let Some(warning) =
             unit_choice::check_default(&self.metadata, ratio).map_err(|e| e.at(&name))?

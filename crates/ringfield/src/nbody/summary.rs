@@ -1,8 +1,10 @@
 //! The contents of `summary.json`.
 
+use ringfield_nbody::gravity::Precision;
 use serde::Serialize;
 
 use super::checkpoint::State;
+use super::logbook::Tally;
 use crate::Usage;
 use crate::quantities::counted;
 
@@ -14,9 +16,13 @@ pub struct Summary {
     pub usage: Usage,
     /// The pair kernel's instructions: `avx512`, `avx2` or `scalar`.
     pub kernel: String,
-    /// The number of bodies.
+    /// The number of bodies at the end.
     pub bodies: usize,
-    /// Steps taken, a short last one included.
+    /// How many were lost to mergers.
+    pub mergers: usize,
+    /// How many escaped.
+    pub escapers: usize,
+    /// Steps taken, a short last one included. For `hermite` each is a block of bodies.
     pub steps: u64,
     /// How often the run was resumed.
     pub resumes: u64,
@@ -30,6 +36,10 @@ pub struct Summary {
     pub energy_final: f64,
     /// See [`relative_energy_error`](super::Diagnostics::relative_energy_error).
     pub relative_energy_error: f64,
+    /// See [`energy_scale`](super::Diagnostics::energy_scale).
+    pub energy_scale: f64,
+    /// The energy error over that scale, which `max_energy_error` limits.
+    pub scaled_energy_error: f64,
     /// See [`virial_ratio`](super::Diagnostics::virial_ratio).
     pub virial_ratio_initial: Option<f64>,
     /// The settings, with the defaults filled in.
@@ -41,12 +51,22 @@ pub struct Summary {
 pub struct RunSettings {
     /// The file of bodies.
     pub input: Option<String>,
-    /// `euler` or `leapfrog`.
+    /// `euler`, `leapfrog`, `gauss` or `hermite`.
     pub integrator: String,
-    /// The length of a step.
-    pub dt: f64,
-    /// The time at the end.
-    pub until: f64,
+    /// The length of a step, or an adaptive integrator's limit on it.
+    pub dt: Option<f64>,
+    /// An adaptive integrator's accuracy.
+    pub tolerance: Option<f64>,
+    /// The limit on the scaled energy error.
+    pub max_energy_error: f64,
+    /// What became of bodies that touched, under an adaptive integrator.
+    pub collisions: Option<String>,
+    /// The distance at which bodies were removed.
+    pub escape_radius: Option<f64>,
+    /// The fixed potentials.
+    pub potential: Vec<String>,
+    /// The time at the end, unless only the number of adaptive steps was given.
+    pub until: Option<f64>,
     /// The time between snapshots, if it was given.
     pub snapshot_every: Option<f64>,
     /// The time between rows of diagnostics, if it was given.
@@ -68,14 +88,18 @@ pub struct RunSettings {
 
 impl Summary {
     /// For a run that has reached its end.
-    pub(super) fn new(state: &State, bodies: usize, usage: Usage) -> Summary {
-        let State { plan, progress } = state;
+    pub(super) fn new(state: &State, (bodies, tally): (usize, Tally), usage: Usage) -> Summary {
+        let progress = &state.progress;
         let (initial, last) = (progress.initial, progress.rows[progress.rows.len() - 1]);
         Summary {
             usage,
             kernel: progress.kernel.clone(),
             bodies,
-            steps: plan.timetable.end.steps_taken(),
+            steps: tally.steps,
+            mergers: tally.mergers,
+            escapers: tally.escapers,
+            energy_scale: progress.energy_scale,
+            scaled_energy_error: progress.scaled_energy_error(),
             resumes: progress.resumes,
             time_initial: initial.time,
             time: last.time,
@@ -91,16 +115,23 @@ impl Summary {
 impl RunSettings {
     fn new(State { plan, progress }: &State) -> RunSettings {
         let [snapshot_every, diagnostics_every] = plan.timetable.intervals();
+        let rules = progress.integrator.adaptive().map(|state| &state.rules);
+        let is_mixed = rules.is_some_and(|rules| rules.is_mixed());
         RunSettings {
             input: plan.input.clone(),
-            integrator: progress.integrator.method.to_string(),
-            dt: plan.timetable.dt,
-            until: plan.timetable.end.time,
+            integrator: progress.integrator.name(),
+            dt: rules.map_or(Some(plan.timetable.dt.abs()), |rules| rules.longest_step),
+            tolerance: rules.map(|rules| rules.tolerance),
+            max_energy_error: plan.max_energy_error,
+            collisions: rules.map(|rules| rules.collisions.to_string()),
+            escape_radius: rules.and_then(|rules| rules.escape_radius),
+            potential: plan.potentials.iter().map(ToString::to_string).collect(),
+            until: plan.timetable.step_limit.is_none().then_some(plan.timetable.end.time),
             snapshot_every,
             diagnostics_every,
             checkpoint_every: plan.checkpoint_every,
             gravity: plan.solver.to_string(),
-            precision: plan.precision.to_string(),
+            precision: if is_mixed { Precision::Mixed } else { plan.precision }.to_string(),
             softening: plan.softening,
             gravitational_constant: plan.metadata.effective_constant(),
             units: plan.metadata.units.map(|units| units.to_string()),
@@ -109,10 +140,11 @@ impl RunSettings {
 }
 
 /// What a run says as it starts.
-pub(super) fn describe(state: &State, bodies: usize) -> String {
+pub(super) fn describe(state: &State) -> String {
     let RunSettings {
         integrator,
         dt,
+        tolerance,
         until,
         gravity,
         precision,
@@ -128,14 +160,27 @@ pub(super) fn describe(state: &State, bodies: usize) -> String {
     let initial = state.progress.initial;
     let virial_ratio =
         initial.virial_ratio().map_or("none".into(), |ratio| format!("{:?}", rounded(ratio, 3)));
+    let timetable = &state.plan.timetable;
+    let steps = |count: u64| counted(count as usize, "step");
+    let end = until.map_or_else(
+        || format!("for {}", steps(timetable.step_limit.unwrap_or(0))),
+        |until| format!("to {until:?}"),
+    );
+    let method = match tolerance {
+        Some(tolerance) => format!("with tolerance {tolerance:e};"),
+        None => format!(
+            "in {} of {:?}; {gravity} gravity,",
+            steps(timetable.end.steps_taken()),
+            dt.unwrap_or(0.0)
+        ),
+    };
     format!(
         "{}, {units}, G = {:?}, virial ratio {virial_ratio}\n\
-         {integrator} from time {:?} to {until:?} in {} of {dt:?}; \
-         {gravity} gravity, {precision} precision, softening {softening:?}",
-        counted(bodies, "body"),
+         {integrator} {}from time {:?} {end} {method} {precision} precision, softening {softening:?}",
+        counted(state.plan.bodies, "body"),
         rounded(gravitational_constant, 6),
+        if timetable.dt < 0.0 { "backwards " } else { "" },
         initial.time,
-        counted(state.plan.timetable.end.steps_taken() as usize, "step"),
     )
 }
 

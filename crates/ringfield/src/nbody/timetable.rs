@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 
 use ringfield_comm::{Error, Result};
+use ringfield_nbody::adaptive::Choice;
+use ringfield_nbody::gravity::Want;
 use ringfield_nbody::units::{Time, Units, tidy};
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +14,9 @@ use super::Case;
 const MAX_STEPS: f64 = 1e15;
 /// The most snapshots, or rows of diagnostics, that can be asked for.
 const MAX_OUTPUTS: f64 = 1e6;
+
+/// An adaptive run has at least this many multiples of its `dt`.
+const ADAPTIVE_TICKS: f64 = 1e4;
 
 const DEFAULT_SNAPSHOTS: f64 = 100.0;
 const DEFAULT_ROWS: f64 = 1000.0;
@@ -28,11 +33,21 @@ pub(super) mod cost {
 
     /// A row of diagnostics, without its potentials.
     pub fn sums(n: f64) -> f64 {
-        4e3 + 25.0 * n
+        let neighbours = if n > crate::nbody::logbook::NEIGHBOURS_UP_TO as f64 {
+            0.0
+        } else {
+            4.0 * n * libm::cbrt(n * n)
+        };
+        4e3 + if n < 10.0 { 0.0 } else { 2e4 + 200.0 * n + neighbours }
     }
 
-    pub fn row(n: f64) -> f64 {
-        sums(n) + 0.06 * n * n
+    /// `stars` of the bodies have mass.
+    pub fn row(n: f64, stars: f64) -> f64 {
+        sums(stars) + 25.0 * n + 0.06 * n * stars
+    }
+
+    pub fn frame(n: f64, stars: f64) -> f64 {
+        2e3 + 400.0 * n + 0.4 * n * stars
     }
 
     pub fn snapshot(n: f64) -> f64 {
@@ -48,6 +63,7 @@ pub(super) struct Moment {
     /// Whether it lies part of a step beyond those.
     pub(super) is_between_steps: bool,
     pub(super) time: f64,
+    is_backwards: bool,
 }
 
 impl Moment {
@@ -63,7 +79,8 @@ impl Moment {
         let are_apart = (self.time - other.time).abs() > 8.0 * f64::EPSILON * self.time.abs();
         match ours.cmp(&theirs) {
             Ordering::Equal if self.is_between_steps && are_apart => {
-                self.time.total_cmp(&other.time)
+                let order = self.time.total_cmp(&other.time);
+                if self.is_backwards { order.reverse() } else { order }
             }
             order => order,
         }
@@ -77,6 +94,12 @@ pub(super) struct Stop {
     pub(super) snapshot: bool,
     pub(super) row: bool,
     pub(super) is_end: bool,
+}
+
+impl Stop {
+    pub(super) fn want(&self) -> Want {
+        if self.row { Want::Potential } else { Want::Acceleration }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -97,14 +120,21 @@ struct Stage {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Timetable {
     pub(super) start: f64,
+    /// It is negative in a run backwards. An adaptive run's outputs fall on its multiples too, but
+    /// its own steps have nothing to do with it.
     pub(super) dt: f64,
     pub(super) end: Moment,
+    /// An adaptive run's cost for each unit of time, and the most steps that it may take.
+    nanoseconds: Option<f64>,
+    pub(super) step_limit: Option<u64>,
+    /// At most this many bodies have mass.
+    stars: usize,
     snapshots: Interval,
     rows: Interval,
 }
 
 /// The value of an `option` for bodies in `units`.
-fn resolve(option: &str, time: Time, units: Option<Units>) -> Result<f64> {
+pub(super) fn resolve(option: &str, time: Time, units: Option<Units>) -> Result<f64> {
     time.in_units(units).ok_or_else(|| {
         Error::input(format!(
             "--{option} {time} has a unit, but the bodies have none. Give --units, or a bare number"
@@ -113,20 +143,38 @@ fn resolve(option: &str, time: Time, units: Option<Units>) -> Result<f64> {
 }
 
 impl Timetable {
-    /// For a run of `bodies` in `units` that starts at time `start`.
+    /// For a run of `bodies` in `units` that starts at time `start`, by an adaptive `choice` if any.
     pub(super) fn new(
         case: &Case,
         units: Option<Units>,
-        start: f64,
-        bodies: usize,
+        (start, bodies): (f64, usize),
+        choice: Option<&Choice>,
     ) -> Result<Timetable> {
+        case.check_extent()?;
+        let duration = case.duration(start, units)?.unwrap_or(0.0);
+        let dt = match (choice, case.dt) {
+            (Some(choice), _) => {
+                let span = if duration == 0.0 { choice.crossing_time } else { duration.abs() };
+                format!("1e{}", libm::log10(span / ADAPTIVE_TICKS).floor())
+                    .parse()
+                    .unwrap_or(f64::MIN_POSITIVE)
+            }
+            (None, dt) => resolve(
+                "dt",
+                dt.ok_or_else(|| Error::input("the run has no time step: give --dt"))?,
+                units,
+            )?,
+        };
         let interval = |option, every: Option<Time>| match every {
             Some(every) => resolve(option, every, units).map(Interval::Time),
             None => Ok(Interval::Steps(Vec::new())),
         };
         let mut timetable = Timetable {
             start,
-            dt: resolve("dt", case.check_extent()?, units)?,
+            dt: if duration < 0.0 { -dt } else { dt },
+            nanoseconds: choice.map(|choice| choice.nanoseconds),
+            step_limit: None,
+            stars: choice.map_or(bodies, |choice| choice.massive),
             end: Moment::default(),
             snapshots: interval("snapshot-every", case.snapshot_every)?,
             rows: interval("diagnostics-every", case.diagnostics_every)?,
@@ -143,12 +191,24 @@ impl Timetable {
     ) -> Result<()> {
         let (start, dt, after) = (self.start, self.dt, self.end.steps);
         let until = case.until.map(|until| resolve("until", until, units)).transpose()?;
+        self.step_limit = case.steps.filter(|_| self.is_adaptive());
+        if self.step_limit.is_some() {
+            // Nothing tells how long it will last, so it has no default outputs but at its ends.
+            self.end = self.moment_after(MAX_STEPS as u64);
+            for interval in [&mut self.snapshots, &mut self.rows] {
+                if let Interval::Steps(stages) = interval {
+                    stages.retain(|stage| stage.after < after);
+                    stages.push(Stage { after, every: u64::MAX });
+                }
+            }
+            return Ok(());
+        }
         let end = until.map_or(self.moment_after(case.steps.unwrap_or(0)), |t| self.moment_at(t));
-        let (until, duration) = (end.time, end.time - start);
-        let steps = case.steps.map_or(duration / dt, |steps| steps as f64);
+        let (until, duration) = (end.time, (end.time - start) * dt.signum());
+        let steps = case.steps.map_or(duration / dt.abs(), |steps| steps as f64);
         if duration < 0.0 {
             return Err(Error::input(format!(
-                "--until {until:?} is before the input's time, {start:?}"
+                "the run goes the other way from time {start:?} than to --until {until:?}"
             )));
         } else if steps > MAX_STEPS || !(until + dt).is_finite() {
             let cause = format!(
@@ -157,18 +217,23 @@ impl Timetable {
             return Err(Error::input(cause));
         }
         let latest = start.abs().max(until.abs());
-        let mut intervals = self.intervals().into_iter().flatten().chain([dt]);
+        let mut intervals =
+            self.intervals().into_iter().flatten().chain((!self.is_adaptive()).then_some(dt.abs()));
         if let Some(short) = intervals.find(|interval| latest + 0.25 * interval == latest) {
             return Err(Error::input(format!(
                 "an interval of {short:?} is lost in the rounding of the time {latest:?}"
             )));
         }
-        let n = bodies as f64;
-        let affordable = |cost: f64| DEFAULT_SHARE * steps * cost::step(n) / cost;
+        let (n, stars) = (bodies as f64, bodies.min(self.stars) as f64);
+        let whole = self.nanoseconds.map_or(steps * cost::step(n), |rate| rate * duration);
+        // An adaptive run takes a step of all bodies for each output.
+        let affordable = |cost: f64| {
+            DEFAULT_SHARE * whole / (cost + self.nanoseconds.map_or(0.0, |_| cost::frame(n, stars)))
+        };
         let fitting = (DEFAULT_SNAPSHOT_BYTES / (SNAPSHOT_BYTES_A_BODY * n)).min(DEFAULT_SNAPSHOTS);
         // The intervals that a default may have: for their cost, and at the very most.
         let snapshots = [affordable(cost::snapshot(n)).min(fitting) - 1.0, fitting];
-        let rows = [affordable(cost::row(n)).min(DEFAULT_ROWS - 1.0), DEFAULT_ROWS];
+        let rows = [affordable(cost::row(n, stars)).min(DEFAULT_ROWS - 1.0), DEFAULT_ROWS];
         for (option, interval, [cheap, most]) in [
             ("snapshot-every", &mut self.snapshots, snapshots),
             ("diagnostics-every", &mut self.rows, rows),
@@ -197,6 +262,23 @@ impl Timetable {
         }
         self.end = end;
         Ok(())
+    }
+
+    pub(super) fn is_adaptive(&self) -> bool {
+        self.nanoseconds.is_some()
+    }
+
+    /// The stop at `time` of an adaptive run that has taken its last step.
+    pub(super) fn early_end(&self, time: f64) -> Stop {
+        Stop { moment: self.moment_at(time), snapshot: false, row: true, is_end: true }
+    }
+
+    pub(super) fn share_done(&self, steps: u64, time: f64) -> f64 {
+        let share = match self.step_limit {
+            Some(limit) => steps as f64 / limit as f64,
+            None => (time - self.start) / (self.end.time - self.start),
+        };
+        if share.is_nan() { 0.0 } else { share.clamp(0.0, 1.0) }
     }
 
     /// The times between snapshots and between rows, where they were asked for.
@@ -229,7 +311,9 @@ impl Timetable {
         let mut steps = 0;
         let moment = move |number: u64| match interval {
             _ if number == 0 => self.moment_after(0),
-            Interval::Time(every) => self.moment_at(tidy(self.start + number as f64 * every)),
+            Interval::Time(every) => {
+                self.moment_at(tidy(self.start + number as f64 * every.copysign(self.dt)))
+            }
             Interval::Steps(stages) => {
                 let ends = stages.iter().skip(1).map(|next| next.after).chain([u64::MAX]);
                 let next_in = |(&Stage { after, every }, end): (&Stage, u64)| {
@@ -245,18 +329,19 @@ impl Timetable {
 
     fn moment_after(&self, steps: u64) -> Moment {
         let time = if steps == 0 { self.start } else { tidy(self.start + steps as f64 * self.dt) };
-        Moment { steps, is_between_steps: false, time }
+        Moment { steps, is_between_steps: false, time, is_backwards: self.dt < 0.0 }
     }
 
     fn moment_at(&self, time: f64) -> Moment {
         let steps = (time - self.start) / self.dt;
         // A time such as 0.3 is meant as three steps of 0.1, not as two and nearly another.
-        let rounding = 6.0 * f64::EPSILON * (time.abs() + self.start.abs()) / self.dt;
+        let rounding = 6.0 * f64::EPSILON * (time.abs() + self.start.abs()) / self.dt.abs();
         let is_between_steps = (steps - steps.round()).abs() > rounding;
         Moment {
             steps: if is_between_steps { steps } else { steps.round() } as u64,
             is_between_steps,
             time,
+            is_backwards: self.dt < 0.0,
         }
     }
 }
@@ -275,7 +360,7 @@ mod tests {
     use super::*;
 
     fn stops(case: Case, bodies: usize) -> Vec<Stop> {
-        Timetable::new(&case, None, 0.0, bodies).unwrap().stops(None).collect()
+        Timetable::new(&case, None, (0.0, bodies), None).unwrap().stops(None).collect()
     }
 
     proptest! {
@@ -307,7 +392,7 @@ mod tests {
                 steps: Some(10_f64.powf(power) as u64),
                 ..Case::default()
             });
-            let mut timetable = Timetable::new(&short, None, 0.0, bodies).unwrap();
+            let mut timetable = Timetable::new(&short, None, (0.0, bodies), None).unwrap();
             let before: Vec<Stop> = timetable.stops(None).filter(|stop| !stop.is_end).collect();
             timetable.move_end(&long, None, bodies).unwrap();
             let after: Vec<Stop> = timetable.stops(before.last().map(|stop| stop.moment)).collect();

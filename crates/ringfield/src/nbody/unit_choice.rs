@@ -17,6 +17,27 @@ pub(super) fn settle(
     named: Option<UnitSystem>,
     constant: Option<f64>,
 ) -> Result<Metadata> {
+    let assumed = input.metadata.effective_constant();
+    if input.has_elements
+        && let Some((file, named)) =
+            input.metadata.units.as_mut().zip(named.and_then(UnitSystem::units))
+    {
+        // Elements have no unit of time, so any will do.
+        file.velocity = named.velocity;
+    }
+    let metadata = combine(input, named, constant)?;
+    if input.has_elements {
+        let factor = (metadata.effective_constant() / assumed).sqrt();
+        input.system.bodies.velocities.as_flattened_mut().iter_mut().for_each(|v| *v *= factor);
+    }
+    Ok(metadata)
+}
+
+fn combine(
+    input: &mut Input,
+    named: Option<UnitSystem>,
+    constant: Option<f64>,
+) -> Result<Metadata> {
     let mut file = std::mem::take(&mut input.metadata);
     if input.has_mcluster_header && has_unit_mass(input) {
         if named.is_none() && constant.is_none() {

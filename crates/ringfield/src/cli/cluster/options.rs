@@ -143,12 +143,18 @@ impl CaseOptions {
                         .at(model.display())),
                 }
             }
-            _ if maxwell != em::Case::default() || known != em::Known::default() => {
+            _ if maxwell != (em::Case { tolerance: maxwell.tolerance, ..Default::default() })
+                || known != em::Known::default() =>
+            {
                 Err(Error::input("Maxwell's options apply only to an .oth or .ofd model"))
             }
             path => {
                 let file = path.map(|path| nbody::Case::open(world, &path)).transpose()?;
-                Ok(Workload::Gravity { case: gravity.over(file.unwrap_or_default()), bodies })
+                let gravity = nbody::Case { tolerance: maxwell.tolerance, ..gravity };
+                Ok(Workload::Gravity {
+                    case: gravity.over(file.unwrap_or_default()).into(),
+                    bodies,
+                })
             }
         }
     }
