@@ -44,6 +44,11 @@ def test_planets_and_asteroids_follow_rebound(ringfield, anywhere):
     np.testing.assert_allclose(snapshot("fixed/final.hdf5")[:, 2:5], expected, atol=3e-3)
 
 
+def test_a_close_moon_keeps_planets_with_gauss(ringfield):
+    Path("moon.txt").write_text("1 0 0 0 0\n1e-3 5 0 0 0.4\n3e-6 1 0 0 1\n1e-9 1.00002 0 0 1.39")
+    assert "chose gauss" in ringfield("run moon.txt --until 0.01").stderr
+
+
 def test_a_cluster_follows_rebound(ringfield):
     ringfield("init plummer -n 64 -o stars.csv")
     assert "auto chose hermite" in ringfield("run stars.csv --until 0.5 -o out").stderr
@@ -143,6 +148,7 @@ def test_a_potential_acts_under_any_integrator(ringfield, options):
     ringfield(f"run star.txt --potential point-mass:mass=1 --until {8 * np.pi} {options} -o out")
     np.testing.assert_allclose(snapshot("out/final.hdf5")[0, 2:4], [-4, 0], atol=1e-6)
     assert summary("out")["energy_final"] == pytest.approx(-1e-9 / 8)
+    assert "with a --potential" in ringfield("forces out/final.hdf5 -o f.csv").stderr
     ringfield("forces star.txt --potential point-mass:mass=1 -o f.csv")
     np.testing.assert_allclose(table("f.csv"), [[0, -1 / 16, 0, 0, -0.25]])
 

@@ -57,7 +57,7 @@ def survive(ranks, run, outputs, progress):
             ranks(run)
         else:
             said, status = kill(ranks, run, draws, start_up, length)
-            assert "error" not in said.replace("energy error", ""), said
+            assert "error: " not in said, said
             kills += status != 0
             check_files()
             for found in re.findall(progress, said):

@@ -28,6 +28,15 @@ def test_a_gravity_run_of_format_1_goes_on(anywhere):
     assert "Jupiter" in Path("final.csv").read_text()
 
 
+@pytest.mark.parametrize("method", ["gauss", "hermite"])
+def test_an_adaptive_run_of_format_1_goes_on(anywhere, method):
+    """A cluster with binaries, stopped on its way."""
+    anywhere(f"resume {stored(f'{method}-format-1')}")
+    anywhere("run out/case.toml -o new")
+    np.testing.assert_allclose(snapshot("out/final.hdf5"), snapshot("new/final.hdf5"), atol=1e-3)
+    assert summary("out")["scaled_energy_error"] < 1e-5
+
+
 def test_a_maxwell_run_of_format_1_goes_on(anywhere):
     """A dipole, stopped with frequencies both written and held."""
     assert "6 solved before" in anywhere(f"em resume {stored('em-format-1')}").stderr

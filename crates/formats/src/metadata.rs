@@ -15,6 +15,8 @@ pub struct Metadata {
     pub gravitational_constant: Option<f64>,
     /// The softening that the bodies were evolved with, unless it was 0.
     pub softening: Option<f64>,
+    /// Whether they were evolved in external potentials.
+    pub was_immersed: bool,
     /// What makes it a cosmological snapshot, which is no isolated system.
     pub cosmology: Option<Cosmology>,
     /// None, or a name for each body. Only rank 0 has them.

@@ -133,7 +133,7 @@ impl fmt::Display for Cause {
             ),
             Cause::Acceleration(body) => write!(
                 formatter,
-                "the acceleration of body {}, at {:?}, is not finite: another body is too near or \
+                "the acceleration of body {}, at {:?}, is not finite: another mass is too near or \
                  too far for the precision. Check the units, the time step and the softening",
                 body.id, body.position
             ),

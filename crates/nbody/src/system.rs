@@ -147,7 +147,7 @@ impl System {
     /// `column` has a value for each of this rank's bodies. Collective.
     pub fn gather<'a, T: Pod>(&self, column: &'a [T], window: Range<usize>) -> Cow<'a, [T]> {
         let own = &column[self.partition.local_range(self.comm.rank(), &window)];
-        if self.comm.size() == 1 {
+        if self.partition.local_range(0, &window).len() == window.len() {
             return own.into();
         }
         if !self.comm.is_root() {

@@ -16,6 +16,7 @@ const SWIFT_UNITS: [&str; 3] =
     ["Unit mass in cgs (U_M)", "Unit length in cgs (U_L)", "Unit time in cgs (U_t)"];
 const GRAVITATIONAL_CONSTANT: &str = "GravitationalConstant";
 const SOFTENING: &str = "PlummerSoftening";
+const IMMERSED: &str = "ExternalPotentials";
 const COMOVING: &str = "ComovingIntegrationOn";
 /// Where Gadget's versions and SWIFT keep their attributes.
 const GROUPS: [&str; 4] = ["Header", "Parameters", "Units", "Cosmology"];
@@ -53,6 +54,7 @@ pub(super) fn write(file: &H5File, contents: &Contents) -> Outcome {
         numbers.extend(UNITS.iter().zip(sizes).map(|(&(name, cgs), size)| (name, size / cgs)));
     }
     numbers.extend(metadata.gravitational_constant.map(|value| (GRAVITATIONAL_CONSTANT, value)));
+    numbers.extend(metadata.was_immersed.then_some((IMMERSED, 1.0)));
     numbers.extend(metadata.softening.map(|value| (SOFTENING, value)));
     Ok(numbers.iter().try_for_each(|(name, value)| header.set_attr_numeric(name, value))?)
 }
@@ -134,9 +136,17 @@ pub(super) fn read(file: &H5File) -> Outcome<Attributes> {
         Ok(numbers(&main, name)?.map(|counts| counts.into_iter().map(|n| n as u64).collect()))
     };
     let softening = groups.positive(&[SOFTENING])?;
+    let was_immersed = groups.or_zero(&[IMMERSED])? != 0.0;
     let header = Header {
         time: if is_cosmological { cosmos.scale_factor } else { time },
-        metadata: Metadata { units, gravitational_constant, softening, cosmology, names: vec![] },
+        metadata: Metadata {
+            units,
+            gravitational_constant,
+            softening,
+            was_immersed,
+            cosmology,
+            names: vec![],
+        },
         counts: [0; TYPES],
         total: whole("NumPart_Total")?.into_iter().flatten().fold(0, u64::saturating_add),
         files: groups.or_zero(&["NumFilesPerSnapshot"])? as usize,

@@ -53,7 +53,13 @@ impl RowParser {
     pub(super) fn parse(&mut self, line: &str, number: usize) -> Result<Body, String> {
         self.line = number;
         let (mut fields, mut count) = ([None; CONTENTS], 0);
-        for (index, field) in self.separator.split(line).enumerate() {
+        // Between tabs, a name may hold spaces and a primary's elements may be empty.
+        let has_text = self.has_elements || self.quantities.contains(&Some(NAME));
+        let has_tabs = || line.matches('\t').count() + 1 == self.quantities.len();
+        let is_spaced = matches!(self.separator, Separator::Blanks | Separator::Tabs);
+        let tabbed = (is_spaced && has_text && has_tabs()).then(|| line.replace('\t', ";"));
+        let separator = if tabbed.is_some() { Separator::Semicolon } else { self.separator };
+        for (index, field) in separator.split(tabbed.as_deref().unwrap_or(line)).enumerate() {
             if let Some(&Some(quantity)) = self.quantities.get(index) {
                 fields[quantity] = Some(field);
             }

@@ -132,3 +132,10 @@ fn a_bad_table_is_refused_with_its_line_and_cause() {
         assert_eq!(error.kind(), ErrorKind::Input);
     }
 }
+
+#[test]
+fn between_tabs_a_name_may_hold_spaces_and_elements_may_be_empty() {
+    let commas = "name,mass,a,e,i\nSun,1,,,\nPlanet Nine,0,400,0.2,20\n";
+    let [plain, tabbed] = [commas, &commas.replace(',', "\t")].map(|text| parse(text).unwrap());
+    assert_eq!((tabbed.system.bodies, tabbed.metadata), (plain.system.bodies, plain.metadata));
+}

@@ -91,7 +91,7 @@ impl Choice {
             None if !is_small => {
                 (Method::Hermite, format!("{massive} massive bodies are quicker with a step each"))
             }
-            None if massive > 3 && rate * time > TIGHT && !(has_star && massive > FEW) => {
+            None if massive > 3 && rate * time > TIGHT && !has_star => {
                 (Method::Hermite, "a tight pair would set the step of all bodies".into())
             }
             None if has_star && massive > 1 => {

@@ -69,6 +69,14 @@ impl<S: InstructionSet> Outside for World<'_, S> {
         self.surroundings.force.is_some()
     }
 
+    fn rate_squared(&self, phase: Phase) -> f64 {
+        self.surroundings
+            .potentials
+            .iter()
+            .map(|potential| potential.cusp_rate_squared(phase))
+            .fold(0.0, f64::max)
+    }
+
     fn acceleration(&self, place: usize, at: &Stages) -> [CacheLine; 3] {
         self.surroundings.pull(at, self.surroundings.push(place, at))
     }
@@ -291,7 +299,11 @@ impl Course {
 
     fn remove_escapers(&mut self, crew: Crew, now: f64) {
         let is_due = match &self.state.stepper {
-            Stepper::Gauss(_) => self.state.steps.is_multiple_of(ESCAPE_EVERY),
+            // As the last bodies fly apart, the steps grow without bound.
+            Stepper::Gauss(gauss) => {
+                self.state.steps.is_multiple_of(ESCAPE_EVERY)
+                    || 4.0 * ESCAPE_EVERY as f64 * gauss.last_step() > gauss.time()
+            }
             Stepper::Hermite(hermite) => hermite.is_in_step(),
         };
         let Some(radius) = self.state.rules.escape_radius.filter(|_| is_due) else { return };

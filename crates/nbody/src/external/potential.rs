@@ -7,7 +7,7 @@ use ringfield_compute::{Doubles, Eight, InstructionSet, Lanes, Wide, axes};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
-use crate::vector::Vector;
+use crate::vector::{Phase, Vector};
 
 /// The form of a [`Potential`], with r the distance from its centre.
 #[derive(
@@ -52,6 +52,8 @@ pub struct Potential {
 
 const KEYS: [&str; 6] = ["mass", "a", "b", "x", "y", "z"];
 const CENTRE: usize = 3;
+/// In scale lengths. A cusp's force is rounded off within it, so that a radial orbit can pass.
+const CUSP: f64 = 1e-8;
 
 impl Shape {
     /// How many of the [`KEYS`] it needs.
@@ -106,6 +108,16 @@ impl Potential {
         -self.mass / length
     }
 
+    /// The square of three times the rate at which a body could reach its cusp, if it has one.
+    pub(crate) fn cusp_rate_squared(&self, Phase { position, velocity }: Phase) -> f64 {
+        let square = (position - Vector(self.centre)).square() + (CUSP * self.a).powi(2);
+        if matches!(self.shape, Shape::Hernquist | Shape::Nfw) {
+            9.0 * velocity.square() / square
+        } else {
+            0.0
+        }
+    }
+
     /// Adds its acceleration at eight `positions` to `sums`.
     #[inline(always)]
     pub(crate) fn pull<S: InstructionSet>(
@@ -119,8 +131,7 @@ impl Potential {
         let mut offset = axes!(|axis| positions[axis] - self.centre[axis]);
         let weight = match self.shape {
             Shape::Hernquist | Shape::Nfw => {
-                // At the very centre, the offset of 0 gives no force.
-                let r = Wide::dot(offset, offset).sqrt().max(d.wide(1e-100 * a));
+                let r = Wide::dot_add(offset, offset, d.wide((CUSP * a).powi(2))).sqrt();
                 if self.shape == Shape::Hernquist {
                     d.wide(1.0) / (r * (r + a) * (r + a))
                 } else {

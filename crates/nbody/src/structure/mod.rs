@@ -4,6 +4,7 @@ mod neighbours;
 mod quantiles;
 
 use ringfield_comm::{ExactSum, Operation};
+use ringfield_compute::Team;
 use serde::{Deserialize, Serialize};
 
 use self::neighbours::Local;
@@ -70,13 +71,13 @@ impl Structure {
     /// Of the Lagrangian radii.
     pub const SHARES: [f64; 7] = [0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9];
 
-    /// That of `system`, whose `field` and `totals` these are, unless it is no cluster. To find
+    /// That of `system`, whose `field` and `totals` these are, unless it is no cluster. With a team to find
     /// `neighbours`, every rank holds all bodies for a moment. Collective.
     pub fn measure(
         system: &System,
         field: &Field,
         (whole, settings): (&Diagnostics, &Settings),
-        neighbours: bool,
+        neighbours: Option<&Team>,
     ) -> Option<Structure> {
         let massive = system.bodies.masses.iter().filter(|mass| **mass > 0.0).count() as u64;
         let count = system.comm.all_reduce_value(massive, Operation::Sum);
@@ -84,7 +85,8 @@ impl Structure {
             return None;
         }
         let binding = |a: &Body, b: &Body| -pair_energies(settings, a, b).iter().sum::<f64>();
-        let locals = if neighbours { neighbours::survey(system, binding) } else { Vec::new() };
+        let locals =
+            neighbours.map_or(Vec::new(), |team| neighbours::survey(system, team, binding));
         let star = |row: usize| {
             let (body, potential) = (system.bodies.get(row), field.potentials[row]);
             let depth = (0.5 * potential * whole.mass / whole.potential_energy).min(1.0).powi(8);
@@ -140,11 +142,11 @@ impl Structure {
             stars: count,
             centre: centre.0,
             lagrangian_radii: quantiles::radii(&system.comm, radii, Structure::SHARES),
-            core_radius: neighbours.then(|| (spread / squares).sqrt()),
+            core_radius: neighbours.map(|_| (spread / squares).sqrt()),
             virial_ratio: (whole.kinetic_energy - whole.drift_energy() - kinetic)
                 / (potential - whole.potential_energy),
             bound_mass,
-            binaries: neighbours.then_some(members as u64 / 2),
+            binaries: neighbours.map(|_| members as u64 / 2),
             binary_energies: [kinetic, potential],
         })
     }

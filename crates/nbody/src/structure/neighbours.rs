@@ -1,13 +1,15 @@
 //! Each star's local density, and its companion if it has one.
 
 use bytemuck::{Pod, Zeroable};
-use ringfield_compute::even_part;
+use ringfield_compute::{Team, even_part};
 
 use crate::vector::{Phase, Vector};
 use crate::{Body, System};
 
 /// The density is that within the sixth neighbour (Casertano and Hut 1985).
 const RANK: usize = 6;
+/// The stars in a thread's task.
+const STRIPE: usize = 256;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -44,7 +46,11 @@ fn search(stars: &[(Vector, f64)], row: usize) -> Found {
 }
 
 /// One for each of this rank's bodies. `binding` gives a pair's binding energy. Collective.
-pub(super) fn survey(system: &System, binding: impl Fn(&Body, &Body) -> f64) -> Vec<Local> {
+pub(super) fn survey(
+    system: &System,
+    team: &Team,
+    binding: impl Fn(&Body, &Body) -> f64,
+) -> Vec<Local> {
     let (bodies, comm) = (system.everyone(), &system.comm);
     let mut order = Vec::from_iter((0..bodies.len()).filter(|&index| bodies[index].mass > 0.0));
     order.sort_by(|&a, &b| bodies[a].position[0].total_cmp(&bodies[b].position[0]));
@@ -52,7 +58,11 @@ pub(super) fn survey(system: &System, binding: impl Fn(&Body, &Body) -> f64) -> 
         order.iter().map(|&index| (Phase::of(&bodies[index]).position, bodies[index].mass)),
     );
     let own = even_part(&(0..stars.len()), comm.rank(), comm.size());
-    let found = comm.all_gather(own.map(|row| search(&stars, row)).collect());
+    let mut found = vec![Found::zeroed(); own.len()];
+    team.for_each(found.chunks_mut(STRIPE).zip(own.step_by(STRIPE)), |(found, first)| {
+        found.iter_mut().zip(first..).for_each(|(found, row)| *found = search(&stars, row));
+    });
+    let found = comm.all_gather(found);
 
     let (mut locals, mut rows) =
         (vec![Local::default(); system.bodies.len()], vec![None; bodies.len()]);

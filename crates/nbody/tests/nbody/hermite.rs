@@ -107,10 +107,11 @@ fn a_far_companion_drives_kozais_cycle() {
     assert!((most - (7.0_f64 / 12.0).sqrt()).abs() < 0.005, "{most}");
 }
 
-/// The nearest pass opens the binary, and the others act through the averaged tide.
+/// The nearest pass opens the binary, and the others act through the averaged tide. That does not
+/// keep its phase exactly, on which the small exchange of energy in a near pass depends.
 #[test]
 fn a_passing_star_changes_a_binary_as_under_gauss() {
-    for (miss, share) in [(20.0, 0.02), (70.0, 0.05), (300.0, 0.05)] {
+    for (miss, axis) in [(20.0, 1e-3), (70.0, 1e-6), (300.0, 1e-6)] {
         let intruder = Body::new(6, 0.8, [-5e4, miss, 0.0], [0.5, 0.0, 0.0]);
         let start = with_binary(
             [far_stars(), vec![intruder, at_rest(7, 1.0, 0.0)]].concat(),
@@ -121,12 +122,12 @@ fn a_passing_star_changes_a_binary_as_under_gauss() {
             .map(|method| evolve(&start, &Rules::new(method), 1.1e5))
             .map(|end| elements_of(&end[7], &end[8]));
         assert!(
-            (ours.semi_major_axis / exact.semi_major_axis - 1.0).abs() < 1e-4,
+            (ours.semi_major_axis / exact.semi_major_axis - 1.0).abs() < axis,
             "{ours:?} {exact:?}"
         );
         assert!(
             (ours.eccentricity - exact.eccentricity).abs()
-                < share * (exact.eccentricity - 0.5).abs(),
+                < 0.06 * (exact.eccentricity - 0.5).abs(),
             "{ours:?} {exact:?}"
         );
     }

@@ -199,7 +199,13 @@ fn a_callers_force_gets_the_time_and_velocity_and_its_work_is_counted() {
         let mut start = cluster(30, Masses::Equal, 0.0, 1);
         let last = start.pop().unwrap();
         start.extend(split(last, 0.5, 30, orbit(0.003, 0.3)));
-        let end = try_evolve(&start, &rules, Some(force.clone()), 0.25 * time).unwrap();
+        let end = try_evolve(
+            &start,
+            &rules,
+            Some(Force::new(|_, body| body.velocity.map(|v| -0.1 * v))),
+            0.25 * time,
+        )
+        .unwrap();
         let error = energy_error(&start, &rules, &end);
         assert!(
             end.exchanged_energy.abs() > 1e-3 && error.abs() < 0.1 * accuracy(method),
@@ -215,5 +221,41 @@ fn a_run_backwards_returns_to_the_start() {
         let there = evolve(&start, &Rules::new(method), 1.0);
         let back = evolve(&there, &Rules { is_backwards: true, ..Rules::new(method) }, -1.0);
         assert!(farthest(&back, &start) < accuracy(method), "{method}");
+    }
+}
+
+#[test]
+fn light_bodies_pass_close_to_stars() {
+    for light in [0.0, 1e-12] {
+        let weighed =
+            |body: Body| Body { mass: if body.id < 30 { 1.0 / 30.0 } else { light }, ..body };
+        let (start, rules) = (
+            Vec::from_iter(cluster(100, Masses::Equal, 0.0, 1).into_iter().map(weighed)),
+            Rules::new(Method::Hermite),
+        );
+        let end = try_evolve(&start, &rules, None, 5.0).unwrap();
+        assert!(energy_error(&start, &rules, &end).abs() < 1e-5);
+    }
+}
+
+#[test]
+fn a_radial_orbit_passes_through_a_cusp() {
+    for text in ["hernquist:mass=1,a=1", "nfw:mass=1,a=1"] {
+        let rules = Rules { potentials: vec![text.parse().unwrap()], ..Rules::new(Method::Gauss) };
+        let start = [at_rest(0, 1.0, 1.0)];
+        let error = energy_error(&start, &rules, &try_evolve(&start, &rules, None, 20.0).unwrap());
+        assert!(error.abs() < 1e-7, "{text}: {error:e}");
+    }
+}
+
+#[test]
+fn the_last_body_to_leave_is_noticed() {
+    let start = [at_rest(0, 1.0, 0.0), Body::new(1, 0.0, [5.0, 0.0, 0.0], [2.0, 0.1, 0.0])];
+    for method in METHODS {
+        assert_eq!(
+            evolve(&start, &Rules { escape_radius: Some(50.0), ..Rules::new(method) }, 100.0).len(),
+            1,
+            "{method}"
+        );
     }
 }

@@ -14,7 +14,7 @@ use ringfield_nbody::{Diagnostics, Structure, System};
 use serde::{Deserialize, Serialize};
 
 use super::engine::Saved;
-use super::timetable::{Moment, Timetable};
+use super::timetable::{Moment, Stop, Timetable};
 use crate::folder::{CHECKPOINT, EARLIER_CHECKPOINT};
 use crate::{Observer, Seconds};
 
@@ -33,8 +33,7 @@ pub(super) struct Plan {
     pub(super) has_force: bool,
     /// The number at the start.
     pub(super) bodies: usize,
-    /// Whether they have a structure, and whether they can collide or escape.
-    pub(super) is_cluster: bool,
+    /// Whether they can collide or escape.
     pub(super) can_lose_bodies: bool,
     pub(super) max_energy_error: f64,
     pub(super) metadata: Metadata,
@@ -51,7 +50,7 @@ pub(super) struct Progress {
     pub(super) reached: Option<Moment>,
     pub(super) snapshots: u64,
     pub(super) initial: Diagnostics,
-    pub(super) energy_scale: f64,
+    pub(super) initial_structure: Option<Structure>,
     pub(super) rows: Vec<Diagnostics>,
     pub(super) structures: Vec<Structure>,
     /// What it last ran on, which its bits can depend on.
@@ -69,10 +68,19 @@ pub(super) struct State {
 }
 
 impl Progress {
+    /// Whether the rows of `stop` are the initial ones.
+    pub(super) fn is_start(&self, stop: &Stop) -> bool {
+        stop.moment.time == self.initial.time && self.rows.is_empty()
+    }
+
+    pub(super) fn energy_scale(&self) -> f64 {
+        self.initial.energy_scale(self.initial_structure.as_ref())
+    }
+
     /// That of the last row.
     pub(super) fn scaled_energy_error(&self) -> f64 {
         let error = self.rows.last().map_or(0.0, |row| row.energy_error(&self.initial));
-        if self.energy_scale > 0.0 { error / self.energy_scale } else { 0.0 }
+        if self.energy_scale() > 0.0 { error / self.energy_scale() } else { 0.0 }
     }
 }
 

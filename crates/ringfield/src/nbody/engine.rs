@@ -27,7 +27,7 @@ pub(super) enum Saved {
 /// The system at a stop.
 pub(super) struct Sight<'a> {
     pub(super) system: &'a System,
-    /// It has potentials if the stop has a row.
+    /// It has potentials if a row is to be measured.
     pub(super) field: &'a Field,
     pub(super) steps: u64,
     /// An adaptive run's, which also tells what has become of the other bodies.
@@ -172,7 +172,7 @@ impl<'a> Engine<'a> {
             }
             Engine::Adaptive(evolution) => {
                 let frame = evolution.frame(moment.time)?;
-                let field = if stop.row { field_of(&frame.system) } else { Field::default() };
+                let field = field_of(&frame.system);
                 let seen = look(Sight {
                     system: &frame.system,
                     field: &field,

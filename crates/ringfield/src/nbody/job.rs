@@ -99,8 +99,12 @@ impl Job<'_> {
             let Job { machine, engine, state, records, clocks, .. } = self;
             let (settings, potentials) =
                 (state.plan.settings(machine.simd), state.plan.potentials.clone());
+            let is_measured = stop.row && !state.progress.is_start(&stop);
             let field_of = |system: &System| {
                 let mut field = Field::default();
+                if !is_measured {
+                    return field;
+                }
                 let solver = engine::solver(machine, (settings, &potentials), system);
                 solver.expect("it served at the start").evaluate(
                     &system.bodies,

@@ -26,7 +26,15 @@ pub(super) fn measure(
 ) -> Result<(Diagnostics, Option<Structure>), Breakdown> {
     let (totals, settings) = (Diagnostics::measure(system, field)?, plan.settings(machine.simd));
     let neighbours = plan.timetable.is_adaptive() || system.total() <= NEIGHBOURS_UP_TO;
-    Ok((totals, Structure::measure(system, field, (&totals, &settings), neighbours)))
+    Ok((
+        totals,
+        Structure::measure(
+            system,
+            field,
+            (&totals, &settings),
+            neighbours.then_some(&machine.team),
+        ),
+    ))
 }
 
 /// That of the bodies which had these `indices` at the start.
@@ -54,7 +62,10 @@ pub(super) fn log(
     stopwatch: &mut Stopwatch,
 ) -> Result<Tally> {
     let (State { plan, progress }, Sight { system, field, steps, frame }) = (state, sight);
-    let rows = stop.row.then(|| measure(machine, plan, system, field)).transpose()?;
+    let rows = match stop.row {
+        true if progress.is_start(stop) => Some((progress.initial, progress.initial_structure)),
+        is_due => is_due.then(|| measure(machine, plan, system, field)).transpose()?,
+    };
     let exchanged_energy = frame.map_or(0.0, |frame| frame.exchanged_energy);
     let rows =
         rows.map(|(totals, structure)| (Diagnostics { exchanged_energy, ..totals }, structure));
@@ -66,6 +77,8 @@ pub(super) fn log(
 
     let events = frame.map_or(&[][..], |frame| &frame.events);
     let count = |what: Happening| events.iter().filter(|event| event.what == what).count();
+    // The time of the last step is rounded, and the copy may have made up for that.
+    let steps = steps.min(plan.timetable.step_limit.unwrap_or(steps));
     let tally =
         Tally { steps, mergers: count(Happening::Merger), escapers: count(Happening::Escape) };
     let Some(records) = records else { return Ok(tally) };

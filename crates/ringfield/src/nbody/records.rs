@@ -73,7 +73,7 @@ impl Records {
                 ),
                 (
                     STRUCTURE,
-                    plan.is_cluster,
+                    progress.initial_structure.is_some(),
                     progress.structures.iter().flat_map(tables::structure).collect(),
                 ),
                 (EVENTS, plan.can_lose_bodies, events.iter().flat_map(tables::event).collect()),

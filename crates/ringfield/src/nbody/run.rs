@@ -99,11 +99,11 @@ fn start(
         return Err(Error::input("--collisions needs a column radius, which it lacks")
             .at(input_name(paths)));
     }
-    let mut plan = Plan {
+    let plan = Plan {
         potentials: case.potentials.clone(),
         has_force: case.force.is_some(),
         bodies: system.total(),
-        is_cluster: false,
+
         can_lose_bodies: can_collide || case.escape_radius.is_some(),
         max_energy_error: case.max_energy_error.unwrap_or(DEFAULT_MAX_ENERGY_ERROR),
         input: (!paths.is_empty()).then(|| input_name(paths)),
@@ -150,7 +150,6 @@ fn start(
         let integrator = integrator.map_err(|breakdown| setup.bad_input(breakdown))?;
         (first_rows(integrator.system(), integrator.field())?, Engine::Fixed(Box::new(integrator)))
     };
-    plan.is_cluster = structure.is_some();
 
     // Only now is the input known to be good, and an earlier run worth replacing.
     let claim = |destination| world.on_root(|| Folder::claim(&destination, paths));
@@ -160,7 +159,7 @@ fn start(
         reached: None,
         snapshots: 0,
         initial,
-        energy_scale: initial.energy_scale(structure.as_ref()),
+        initial_structure: structure,
         rows: Vec::new(),
         structures: Vec::new(),
         kernel: machine.simd.to_string(),

@@ -75,6 +75,12 @@ impl<'a> Setup<'a> {
                 "{name}: --softening takes the place of its bodies' own"
             )));
         }
+        if std::mem::replace(&mut metadata.was_immersed, !case.potentials.is_empty())
+            && case.potentials.is_empty()
+        {
+            let warning = "it was evolved with a --potential, but this job has none";
+            observer.remark(Remark::Warning(format!("{name}: {warning}")));
+        }
         metadata.softening = case.softening.filter(|softening| softening.is_normal());
         let gravitational_constant = metadata.effective_constant();
         let settings = Settings { gravitational_constant, ..case.settings(machine.simd) };

@@ -98,7 +98,7 @@ impl Summary {
             steps: tally.steps,
             mergers: tally.mergers,
             escapers: tally.escapers,
-            energy_scale: progress.energy_scale,
+            energy_scale: progress.energy_scale(),
             scaled_energy_error: progress.scaled_energy_error(),
             resumes: progress.resumes,
             time_initial: initial.time,

@@ -232,8 +232,12 @@ impl<S: InstructionSet> Attempt<'_, S> {
                 sums.acceleration =
                     axes!(|axis| (d.load(&sums.acceleration[axis]) + pull[axis]).line);
                 if SURVEY {
+                    let rate_squared = d.wide(outside.rate_squared(tracks[row].point.phase));
+                    sums.rate_squared = d.load(&sums.rate_squared).max(rate_squared).line;
                     let share = if strength.largest() > 0.0 { EXTERNAL_SHARE } else { 1.0 };
-                    strength = strength + share * Wide::dot(pull, pull).largest().sqrt();
+                    strength = strength
+                        + share * Wide::dot(pull, pull).largest().sqrt()
+                        + EXTERNAL_SHARE * outside.cancelled();
                 }
             }
             if SURVEY {

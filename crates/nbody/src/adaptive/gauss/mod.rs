@@ -33,6 +33,16 @@ const TYPICAL_ITERATIONS: f64 = 8.0;
 pub(super) trait Outside: Sync {
     fn needs_velocities(&self) -> bool;
 
+    /// If its acceleration is a difference, the size of the terms, which sets its rounding.
+    fn cancelled(&self) -> f64 {
+        0.0
+    }
+
+    /// As [`Point::rate_squared`], for what a step must not jump over.
+    fn rate_squared(&self, _phase: Phase) -> f64 {
+        0.0
+    }
+
     fn acceleration(&self, place: usize, at: &Stages) -> [CacheLine; 3];
 
     /// A massive body has taken a step. A function's integral over it is its sum under `weights`.
@@ -92,6 +102,10 @@ impl Gauss {
             ends: Vec::new(),
             room: Room::default(),
         }
+    }
+
+    pub(super) fn last_step(&self) -> f64 {
+        self.pace.last
     }
 
     pub(super) fn time(&self) -> f64 {

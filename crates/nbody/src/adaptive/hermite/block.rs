@@ -12,8 +12,10 @@ use super::{Context, Hermite};
 
 /// Rough costs in nanoseconds.
 const NEAR_STEP: (f64, f64) = (50.0, 1.2);
-const FAR_PAIR: f64 = 0.2;
+const FAR_PAIR: f64 = 0.25;
 const PACKING: f64 = 2.5;
+/// The particles by which a commit asks for memory ahead.
+const AHEAD: usize = 8;
 
 /// The particles of a block, and what their steps gave.
 #[derive(Clone, Default)]
@@ -165,6 +167,12 @@ impl Hermite {
     pub(super) fn commit(&mut self, batch: &Batch, time: f64) {
         let mut lists = &batch.neighbours[..];
         for (row, (&slot, outcome)) in batch.slots.iter().zip(&batch.outcomes).enumerate() {
+            if let Some(&ahead) = batch.slots.get(row + AHEAD) {
+                [0, 64, 128]
+                    .into_iter()
+                    .for_each(|line| prefetch(&self.particles[ahead as usize], line));
+                [0, 64].into_iter().for_each(|line| prefetch(&self.sources[ahead as usize], line));
+            }
             let (particle, source) = (outcome.particle, &mut self.sources[slot as usize]);
             (source.phase, source.time) = (outcome.phase, time);
             source.force = particle.near.plus(1.0, particle.far.after(time - particle.far_time));

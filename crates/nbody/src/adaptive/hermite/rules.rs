@@ -7,14 +7,14 @@ use crate::vector::Vector;
 
 /// The tolerance that the constants are for.
 pub(in crate::adaptive) const TOLERANCE: f64 = 1e-7;
-/// Aarseth's η.
-const ETA: f64 = 0.02;
+/// Aarseth's η, for the neighbours and for the rest.
+const ETAS: [f64; 2] = [0.03, 0.02];
 /// In units of the system's G M / r: see [`Rules::close`] and [`Rules::near_eta`].
 const CLOSE: f64 = 1.2;
-const CAREFUL: f64 = 0.1;
+const CAREFUL: f64 = 0.067;
 /// The share of a binary's own force that the tide may reach while its orbit is taken as Kepler's.
 const CALM: f64 = 1e-3;
-const MOST_CARE: f64 = 30.0;
+const MOST_CARE: f64 = 45.0;
 /// In half-mass radii.
 const WIDEST_GROUP: f64 = 0.05;
 
@@ -59,14 +59,14 @@ impl Rules {
     ) -> Rules {
         let (speed, looser) = (extent.radius / extent.time, tolerance / TOLERANCE);
         // The error goes as the fifth power of the steps, and so as η^(5/2).
-        let eta = ETA * libm::pow(looser, 0.4);
+        let [eta, far_eta] = ETAS.map(|eta| eta * libm::pow(looser, 0.4));
         let close = CLOSE * speed * speed;
         Rules {
             scales: [extent.radius, speed].map(|size| 1.0 / power_of_two_below(size)),
             drift: extent.centre.velocity,
             is_single,
             eta,
-            far_eta: eta * ((massive as f64).sqrt() / 64.0).clamp(0.5, 1.0),
+            far_eta: far_eta * ((massive as f64).sqrt() / 64.0).clamp(0.5, 1.0),
             care: 1.0 / (CAREFUL * speed * speed),
             neighbours: (0.4 * (massive as f64).sqrt()).clamp(23.0, 200.0),
             widest_reach: 1e6 * extent.radius,

@@ -153,6 +153,11 @@ impl<S: InstructionSet> Outside for Tides<'_, S> {
         self.outside.force.is_some()
     }
 
+    fn cancelled(&self) -> f64 {
+        let pulls = self.perturbers.iter().map(|(point, path)| point.gm / path.0[0].square());
+        pulls.sum::<f64>() + self.hermite.sources[self.leader as usize].force.acceleration.length()
+    }
+
     fn acceleration(&self, place: usize, at: &Stages) -> [CacheLine; 3] {
         let (d, node, mut external) =
             (self.outside.d, &self.nodes[place], [[CacheLine::default(); 3]; 2]);
