@@ -125,11 +125,11 @@ fn a_passing_star_changes_a_binary_as_under_gauss() {
             (ours.semi_major_axis / exact.semi_major_axis - 1.0).abs() < axis,
             "{ours:?} {exact:?}"
         );
-        assert!(
-            (ours.eccentricity - exact.eccentricity).abs()
-                < 0.06 * (exact.eccentricity - 0.5).abs(),
-            "{ours:?} {exact:?}"
-        );
+        let pericentre = |own: Elements| {
+            Elements { semi_major_axis: 1.0, mean_anomaly: 0.0, ..own }.state(1.0).unwrap()[0]
+        };
+        let [ours, exact, was] = [ours, exact, orbit(3.0, 0.5)].map(pericentre);
+        assert!(distance(ours, exact) < 0.06 * distance(exact, was), "{ours:?} {exact:?} {was:?}");
     }
 }
 

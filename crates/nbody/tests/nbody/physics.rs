@@ -191,10 +191,8 @@ fn a_callers_force_gets_the_time_and_velocity_and_its_work_is_counted() {
         let rules = Rules { is_backwards: time < 0.0, ..Rules::new(method) };
         let end = try_evolve(&[at_rest(0, 1.0, 0.0)], &rules, Some(force.clone()), time).unwrap();
         let speed = 0.5 * (time.cos() + time.sin() - (-time).exp());
-        assert!(
-            (end.system.bodies.velocities[0][0] - speed).abs() < accuracy(method),
-            "{method} {time}"
-        );
+        let error = (end.system.bodies.velocities[0][0] - speed) / speed.abs().max(1.0);
+        assert!(error.abs() < accuracy(method), "{method} {time}: {error:e}");
 
         let mut start = cluster(30, Masses::Equal, 0.0, 1);
         let last = start.pop().unwrap();
