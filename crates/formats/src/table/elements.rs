@@ -17,7 +17,7 @@ const ALIASES: [&[&str]; 6] = [
 /// Those that only their case tells from another name.
 const EXACT: [(&str, usize); 3] = [("Omega", 3), ("omega", 4), ("M", 5)];
 
-/// Gives the elements' columns the places of x to vz, if there are a and e but no x.
+/// Gives the elements' columns the places of x to vz, if there are a mass, a and e but no x.
 pub(super) fn rename(columns: &mut [Column]) -> bool {
     let masses = columns.iter().filter(|column| column.quantity == Some(MASS)).count();
     let element = |column: &Column| {
@@ -29,7 +29,8 @@ pub(super) fn rename(columns: &mut [Column]) -> bool {
     };
     let elements: Vec<_> = columns.iter().map(element).collect();
     let has_x = columns.iter().any(|column| column.quantity > Some(MASS));
-    let is_meant = !has_x && elements.contains(&Some(0)) && elements.contains(&Some(1));
+    let is_meant =
+        masses > 0 && !has_x && elements.contains(&Some(0)) && elements.contains(&Some(1));
     for (column, element) in columns.iter_mut().zip(elements).filter(|_| is_meant) {
         column.quantity = element.map(|element| X + element).or(column.quantity);
     }

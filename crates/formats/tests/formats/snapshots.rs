@@ -136,7 +136,11 @@ fn a_file_that_is_cut_anywhere_is_refused() {
         for bytes in [dialect.gadget(&bodies(), 1), dialect.tipsy(&bodies())] {
             // Only its size tells a Tipsy file's padding and precision, so a cut to another
             // dialect's size cannot be seen.
-            let whole = Vec::from_iter(dialects().map(|other| other.tipsy(&bodies()).len()));
+            let sizes =
+                dialects().filter(|other| !other.is_wide).map(|other| other.tipsy(&bodies()).len());
+            let whole = Vec::from_iter(
+                sizes.flat_map(|size| [0, 12, 24].map(|more| size + more * bodies().len())),
+            );
             for length in (0..bytes.len()).step_by(3).filter(|length| !whole.contains(length)) {
                 let kind = parse(&bytes[..length]).err().map(|error| error.kind());
                 assert_eq!(kind, Some(ErrorKind::Input), "{dialect:?}, cut at {length}");

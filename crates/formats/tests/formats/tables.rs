@@ -80,10 +80,8 @@ fn headers_give_units() {
 
 #[test]
 fn a_column_that_is_not_used_is_named() {
-    let remarks = parse("mass x y vx vy radius\n1 2 3 4 5 6").unwrap().remarks;
-    assert!(
-        matches!(&remarks[..], [Remark::Warning(text)] if text.ends_with("not used: \"radius\""))
-    );
+    let remarks = parse("mass x y vx vy age\n1 2 3 4 5 6").unwrap().remarks;
+    assert!(matches!(&remarks[..], [Remark::Warning(text)] if text.ends_with("not used: \"age\"")));
 }
 
 #[test]

@@ -14,6 +14,8 @@ use crate::adaptive::point::Point;
 use crate::adaptive::surroundings::{Stages, in_lane};
 use crate::vector::{Phase, Vector};
 
+/// The share of η under a caller's force, which sees a predicted velocity and so costs an order.
+const PUSHED: f64 = 0.15;
 /// A force that is only rounding must not set a step. So this share of the other one is added to it.
 const FLOOR: f64 = 1e-3;
 
@@ -127,14 +129,10 @@ impl Hermite {
             Outcome { phase: target.phase + bend.correction(dt), depth, ..Outcome::zeroed() };
         let gravity = (own.acceleration + old.far.after(time - old.far_time).acceleration).square();
         let size = gravity + FLOOR * FLOOR * external.acceleration.square();
-        new.steps[0] = bend
-            .next_step(
-                rules.near_eta(depth * source.weight),
-                size,
-                new.near.jerk,
-                [dt, old.steps[0]],
-            )
-            .min(2.0 * old.steps[1]);
+        let eta =
+            rules.near_eta(depth * source.weight) * context.outside.force.map_or(1.0, |_| PUSHED);
+        new.steps[0] =
+            bend.next_step(eta, size, new.near.jerk, [dt, old.steps[0]]).min(2.0 * old.steps[1]);
 
         if let Some(found) = found {
             (new.far, new.reach_squared, neighbours, new.far_time) =
