@@ -119,12 +119,14 @@ def test_a_tiny_series_resistance_is_a_forced_gap(ringfield, options):
 
 
 @pytest.mark.parametrize(
-    "lines", [["rfeed = 50"], ["solver = 1000 100 9e-7"], ["abc = 1 5 2 1e-5"]]
+    ("line", "tightest"),
+    [("rfeed = 50", 1e-12), ("solver = 1000 100 9e-7", 1e-14), ("abc = 1 5 2 1e-5", 1e-14)],
 )
-def test_a_short_antennas_resistance_is_right(ringfield, lines):
+def test_a_short_antennas_resistance_is_right(ringfield, line, tightest):
+    """The reference is solved as far as rounding lets it."""
     frequencies = ",".join(str(n * 1e6) for n in range(5, 61))
-    run = f"em run {dipole_with(*lines)} --frequency {frequencies}"
-    ringfield(f"{run} --full --tolerance 1e-14 -o exact")
+    run = f"em run {dipole_with(line)} --frequency {frequencies}"
+    ringfield(f"{run} --full --tolerance {tightest} -o exact")
     for options in ["", "--full"]:
         ringfield(f"{run} {options} -o out --overwrite")
         np.testing.assert_allclose(impedances("out").real, impedances("exact").real, rtol=5e-3)

@@ -42,7 +42,7 @@ def test_a_library_of_the_other_mpi_is_refused(mpirun, launcher, cluster):
 
 def test_slurm_tasks_without_pmi_are_refused(ringfield, mpirun, cluster):
     mpirun(1)("--help")
-    run = f"run {cluster} --dt 1 --steps 1"
+    run = f"run {cluster} --dt 1e-3 --steps 1"
     ringfield.fails(run, 2, "--mpi=pmix", SLURM_STEP_NUM_TASKS="4", SLURM_PROCID="0")
     ringfield(run, SLURM_NTASKS="4")
     assert summary("runs/cluster-001")["mpi_library"] is None

@@ -172,8 +172,10 @@ impl Header {
             };
             if let Some(earlier) = self.columns[..index].iter().find(same) {
                 return Err(format!(
-                    "two columns hold one quantity: {:?} and {:?}",
-                    earlier.label, column.label
+                    "two columns hold {}: {:?} and {:?}",
+                    name(column.content().unwrap_or(ID), self.has_elements),
+                    earlier.label,
+                    column.label
                 ));
             }
         }

@@ -145,7 +145,8 @@ impl<'a> Integrator<'a> {
                 failed_at = step;
             }
         }
-        match self.system.comm.all_reduce_value(failed_at, Operation::Min) {
+        // How many steps a call takes may depend on the clock, so this is no part of their traffic.
+        match self.system.comm.uncounted().all_reduce_value(failed_at, Operation::Min) {
             u64::MAX => Ok(steps),
             step => Err(step),
         }
