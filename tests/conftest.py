@@ -4,24 +4,28 @@ import os
 import shutil
 import signal
 import subprocess
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
-from support import BINARY, LAUNCHERS, ROOT, descendants, send
+from browser import Page, launch
+from support import BINARY, LAUNCHERS, ROOT, descendants, require, send
 
 
 class Ringfield:
     def __init__(self, launcher=None, ranks=1):
         self.prefix = [*LAUNCHERS[launcher], "-n", str(ranks)] if launcher else []
         self.ranks = ranks
-        if launcher and not shutil.which(self.prefix[0]):
-            absent = pytest.fail if "RINGFIELD_REQUIRE_MPI" in os.environ else pytest.skip
-            absent(f"{self.prefix[0]} is not installed")
+        if launcher:
+            require(self.prefix[0])
 
     def command(self, arguments):
         """Those of gravity go without their `nbody`."""
-        family = [] if arguments.startswith(("em ", "cluster ")) else ["nbody"]
+        family = (
+            []
+            if arguments.startswith(("em ", "cluster ", "report ", "example", "completions "))
+            else ["nbody"]
+        )
         return [*self.prefix, BINARY, *family, *arguments.split()]
 
     def __call__(self, arguments, status=0, stdin=subprocess.DEVNULL, **environment):
@@ -94,6 +98,20 @@ def two_hosts(launcher):
 @pytest.fixture(params=[(None, 1), ("openmpi", 3), ("mpich", 4)], ids=str)
 def anywhere(request):
     return Ringfield(*request.param)
+
+
+@pytest.fixture
+def browse():
+    """Opens a report. Any request, dialog or console error on its page fails the test."""
+    program, pages = require("chromium"), []
+    with ExitStack() as stack:
+
+        def open_page(path):
+            pages.append(Page(stack.enter_context(launch(program)), Path(path)))
+            return pages[-1]
+
+        yield open_page
+    assert [trouble for page in pages for trouble in page.troubles] == []
 
 
 @pytest.fixture

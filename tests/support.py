@@ -2,11 +2,13 @@
 
 import json
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
 import h5py
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 BINARY = os.environ.get("RINGFIELD", ROOT / "target" / "debug" / "ringfield")
@@ -14,6 +16,15 @@ LAUNCHERS = {
     "openmpi": ["mpirun.openmpi", "--oversubscribe", "--allow-run-as-root"],
     "mpich": ["mpirun.mpich"],
 }
+
+
+def require(program):
+    """Its path. Where `scripts/setup.sh` could install it, it must be there."""
+    path = shutil.which(program)
+    if path is None:
+        absent = pytest.fail if "RINGFIELD_REQUIRE_MPI" in os.environ else pytest.skip
+        absent(f"{program} is not installed")
+    return path
 
 
 def summary(folder):
@@ -44,7 +55,7 @@ def results(folder):
 
 def em_results(folder):
     """The same for a Maxwell run."""
-    skipped = ["summary.json", "checkpoint.bin", ".ringfield"]
+    skipped = ["summary.json", "checkpoint.bin", ".ringfield", "report.html"]
     paths = [path for path in Path(folder).rglob("*.*") if path.name not in skipped]
     files = {str(path.relative_to(folder)): path.read_bytes() for path in paths}
     return files, summary(folder)["frequencies"]

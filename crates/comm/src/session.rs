@@ -1,11 +1,12 @@
 //! Joining the ranks that a launcher started, and leaving them.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use crate::Comm;
-use crate::mpi::{Launcher, Library};
+use crate::mpi::{Launcher, Library, linked_to};
 
 /// This process's membership of a job. Dropping it shuts MPI down, if it was started here.
 pub struct Session {
@@ -30,9 +31,29 @@ impl Session {
         Session::join(false)
     }
 
+    /// A world of this process alone, whatever started it.
+    pub fn solo() -> Session {
+        Session { world: Comm::solo(), library: None, launcher: None }
+    }
+
+    /// Joins the ranks of a communicator that other code in this process has, such as mpi4py. The
+    /// session's world is a copy of it, so their messages never meet. Collective.
+    ///
+    /// # Safety
+    /// `handle` must be a live intracommunicator, as C has it, of the MPI library that the shared
+    /// object at `library` is or is linked to.
+    #[allow(unsafe_code)]
+    pub unsafe fn adopt(library: &Path, handle: usize) -> Result<Session, StartError> {
+        let library = linked_to(library).map_err(|message| StartError { message, speaks: true })?;
+        // SAFETY: the caller vouches for the handle, and it is used only within this call.
+        let theirs = Comm::new(unsafe { library.clone().borrow(handle) }, Arc::default());
+        let launcher = Some(Launcher::detect().map_or("another program", |launcher| launcher.name));
+        Ok(Session { world: theirs.split(0, 0), library: Some(library), launcher })
+    }
+
     fn join(threaded: bool) -> Result<Session, StartError> {
         let Some(launcher) = Launcher::detect() else {
-            return Ok(Session { world: Comm::solo(), library: None, launcher: None });
+            return Ok(Session::solo());
         };
         // A library can be missing on one node alone, so each node speaks for itself.
         let library = launcher
@@ -62,6 +83,11 @@ impl Session {
         self.launcher
     }
 
+    /// Ends every rank of the job with `status`. Without MPI it does nothing.
+    pub fn abort(&self, status: i32) {
+        self.library.iter().for_each(|library| library.abort(status));
+    }
+
     /// Makes a panic on any thread end the whole job, whose other ranks would wait for ever.
     pub fn abort_on_panic(&self) {
         let Some(library) = self.library.clone() else { return };
@@ -77,8 +103,19 @@ impl Drop for Session {
     fn drop(&mut self) {
         match &self.library {
             Some(library) if std::thread::panicking() => library.abort(1),
-            Some(library) => library.finalize(),
-            None => {}
+            Some(library) if library.is_ours() => {
+                // Over TCP, MPICH's ranks wait for each other's acknowledgements as they end. One that
+                // gets its own from a rank which is still in an earlier call stops answering, and that
+                // rank then waits for ever. So all leave their last call before any begins to end.
+                if library.description().starts_with("MPICH")
+                    && self.world.split_by_node().size() < self.world.size()
+                {
+                    self.world.barrier();
+                    std::thread::sleep(Duration::from_millis(150));
+                }
+                library.finalize();
+            }
+            _ => {}
         }
     }
 }

@@ -6,6 +6,7 @@
 mod binary;
 pub mod checkpoint;
 mod chunk;
+mod columns;
 pub mod em;
 mod format;
 mod gadget_binary;
@@ -27,11 +28,13 @@ mod tipsy;
 mod vtk;
 mod write;
 
+pub use columns::{Column, Columns};
 pub use format::Format;
 pub use message::share;
-pub use metadata::{Cosmology, Metadata};
+pub use metadata::{Cosmology, Metadata, clean_name};
+pub use orbits::{elements as elements_in, from_states as elements_of, into_states as states_of};
 pub use pending_file::{PendingFile, sync, write_error};
-pub use read::{Input, Remark, locate, read, read_together};
+pub use read::{Input, Remark, check as check_body, locate, read, read_error, read_together};
 pub use small_file::{read_limited, suggest};
 pub use source::input_name;
 pub use table::push_number;

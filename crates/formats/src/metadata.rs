@@ -67,7 +67,7 @@ impl Cosmology {
 }
 
 /// A body's name as it is kept: on one line, and without padding.
-pub(crate) fn clean_name(name: &str) -> Result<String, String> {
+pub fn clean_name(name: &str) -> Result<String, String> {
     match name.len() {
         ..=MAX_NAME => Ok(name.replace(char::is_control, " ").trim().into()),
         _ => Err(format!("the name is longer than the limit of {MAX_NAME} bytes")),

@@ -7,7 +7,7 @@ use ringfield_nbody::{Body, Elements, System};
 pub(crate) const NAMES: [&str; 6] = ["a", "e", "i", "node", "peri", "anomaly"];
 
 /// Those of a row, unless it is the primary's.
-pub(crate) fn elements(&Body { position: [a, e, i], velocity, .. }: &Body) -> Option<Elements> {
+pub fn elements(&Body { position: [a, e, i], velocity, .. }: &Body) -> Option<Elements> {
     let ([node, pericentre, mean_anomaly], inclination) =
         (velocity.map(f64::to_radians), i.to_radians());
     (a != 0.0).then_some(Elements {
@@ -20,8 +20,8 @@ pub(crate) fn elements(&Body { position: [a, e, i], velocity, .. }: &Body) -> Op
     })
 }
 
-/// Turns rows that have been checked into states about their centre of mass. Collective.
-pub(crate) fn into_states(system: &mut System, g: f64) -> Result<()> {
+/// Turns rows of elements that have been checked into states about their centre of mass. Collective.
+pub fn into_states(system: &mut System, g: f64) -> Result<()> {
     let own = system.bodies.iter().filter(|body| elements(body).is_none());
     let count = system.comm.all_reduce_value(own.clone().count() as u64, Operation::Sum);
     let mass = system
@@ -43,8 +43,9 @@ pub(crate) fn into_states(system: &mut System, g: f64) -> Result<()> {
     Ok(())
 }
 
-/// The rows for `system`, about its heaviest body. Collective.
-pub(crate) fn from_states(system: &System, g: f64) -> Result<System> {
+/// `system`, with a, e and i about its heaviest body for positions, and the node, pericentre and mean
+/// anomaly for velocities. Collective.
+pub fn from_states(system: &System, g: f64) -> Result<System> {
     let ((primary, centre), mut rows) = (system.primary()?, system.clone());
     for (row, (index, body)) in system.indices().zip(system.bodies.iter()).enumerate() {
         let relative = [[body.position, centre.position], [body.velocity, centre.velocity]]

@@ -80,7 +80,7 @@ pub(crate) trait Reader {
 
 /// Refuses values that no body can have.
 #[inline]
-pub(crate) fn check(body: &Body) -> Result<(), String> {
+pub fn check(body: &Body) -> Result<(), String> {
     let Body { mass, position: [x, y, z], velocity: [vx, vy, vz], softening, radius, .. } = *body;
     match [mass, x, y, z, vx, vy, vz]
         .into_iter()
@@ -99,7 +99,8 @@ pub(crate) fn check(body: &Body) -> Result<(), String> {
     }
 }
 
-pub(crate) fn read_error(path: &Path, cause: std::io::Error) -> Error {
+/// The error for a file that could not be read.
+pub fn read_error(path: &Path, cause: std::io::Error) -> Error {
     Error::input(format!("cannot read {}: {cause}", path.display()))
 }
 

@@ -2,6 +2,8 @@
 
 use ringfield_comm::Plan;
 
+use serde::{Deserialize, Serialize};
+
 use crate::fast::sizes::{self, FastSizes};
 use crate::grid::{Edge, Field, Grid};
 use crate::model::{FIRST_MATERIAL, Model, Place, SLACK, VACUUM};
@@ -13,7 +15,7 @@ use crate::slab::planes_of;
 use crate::{LIGHT_SPEED, Settings, across, workspace};
 
 /// Something in a model that may not be what its author meant.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Doubt {
     /// The line of the part in doubt.
     pub line: usize,

@@ -24,9 +24,23 @@ fn require(holds: bool, cause: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(cause.into()) }
 }
 
+/// Whether the squares of all `numbers` are finite.
+fn are_moderate(numbers: &[f64]) -> Result<(), String> {
+    require(numbers.iter().all(|number| number.abs() <= 1e100), "its numbers must be finite")
+}
+
+fn is_placed(axis: usize, numbers: &[f64]) -> Result<(), String> {
+    require(axis < 3, "an axis is 0, 1 or 2").and(are_moderate(numbers))
+}
+
 impl Material {
     /// Checks its constants' signs.
     pub fn validate(&self) -> Result<(), String> {
+        let values = [self.permittivity(1e9), self.permeability(1e9)];
+        require(
+            values.iter().all(|value| value.is_finite()),
+            "a material's constants must be finite",
+        )?;
         match *self {
             Material::Plain { permittivity, conductivity, permeability, magnetic_conductivity } => {
                 require(permittivity > 0.0 && permeability > 0.0, "εr and μr must be above 0")?;
@@ -70,14 +84,24 @@ pub fn validate(model: &Model) -> Result<(), Fault> {
             format!("material {} is not defined: the ids end at {}", shape.material, defined - 1);
         return at(shape.line, Err(cause));
     }
+    for shape in &model.shapes {
+        let (axis, numbers) = shape.solid.numbers();
+        at(shape.line, is_placed(axis, &numbers))?;
+    }
+    let places = model.feeds().iter().map(|feed| &feed.place).chain(&model.points);
+    for place in places.chain(model.loads.iter().map(|load| &load.place)) {
+        at(place.line, is_placed(place.axis, &place.position))?;
+    }
     for load in &model.loads {
         let (Element::Resistor(value) | Element::Capacitor(value) | Element::Inductor(value)) =
             load.element;
         at(load.place.line, require(value > 0.0, "a load's value must be above 0"))?;
+        at(load.place.line, are_moderate(&[value]))?;
     }
     let (grid, mut fed) = (Grid::new(model), HashMap::new());
     for feed in model.feeds() {
         let (line, edge) = (feed.place.line, grid.locate(&feed.place));
+        at(line, are_moderate(&[feed.volts, feed.phase, feed.delay, feed.reference_impedance]))?;
         at(line, require(feed.reference_impedance > 0.0, "a feed's Z0 must be above 0"))?;
         if let Some(other) = fed.insert((edge.component, grid.slot(edge.index)), line) {
             return at(line, Err(format!("this feed is on the same edge as that of line {other}")));
@@ -101,6 +125,8 @@ fn validate_whole(model: &Model) -> Result<(), String> {
     let limit =
         format!("materials, loads and feeds are limited to {MAX_MATERIALS_LOADS_AND_FEEDS} in all");
     require(kinds <= MAX_MATERIALS_LOADS_AND_FEEDS, &limit)?;
+    let from = model.plane_wave().map_or([0.0; 2], |wave| [wave.from.theta, wave.from.phi]);
+    is_placed(model.propagation.0, &[from[0], from[1], model.feed_resistance()])?;
     let Source::Feeds { feeds, resistance } = &model.source else { return Ok(()) };
     require(*resistance >= 0.0, "the feeds' series resistance must not be negative")?;
     require(

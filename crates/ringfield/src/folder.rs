@@ -5,8 +5,12 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use ringfield_comm::{Error, Result};
-use ringfield_formats::{PendingFile, write_error};
+use ringfield_formats::{PendingFile, Remark, read_error, write_error};
+use ringfield_report::Page;
 use serde::Serialize;
+use serde_json::Value;
+
+use crate::Observer;
 
 /// Marks a folder as a run's, and is locked while the run lasts.
 const MARKER: &str = ".ringfield";
@@ -17,13 +21,19 @@ const DEFAULT_PARENT: &str = "runs";
 pub(crate) const SUMMARY: &str = "summary.json";
 pub(crate) const CHECKPOINT: &str = "checkpoint.bin";
 pub(crate) const EARLIER_CHECKPOINT: &str = "checkpoint.previous.bin";
+/// The newest first.
+pub(crate) const CHECKPOINTS: [&str; 2] = [CHECKPOINT, EARLIER_CHECKPOINT];
+pub(crate) const REPORT: &str = "report.html";
+pub(crate) const FILM: &str = "film.bin";
 
 /// The names of all files that a run writes, with `#` for each number. They are removed in this
 /// order, so that what is left after a kill can neither be resumed nor pass for a finished run.
-const RUN_FILES: [&str; 18] = [
+const RUN_FILES: [&str; 20] = [
     SUMMARY,
     EARLIER_CHECKPOINT,
     CHECKPOINT,
+    REPORT,
+    FILM,
     "diagnostics.csv",
     "structure.csv",
     "events.csv",
@@ -239,6 +249,30 @@ impl Folder {
     pub(crate) fn write_summary(&self, summary: &impl Serialize) -> Result<()> {
         self.write_json(SUMMARY, summary)
     }
+
+    /// A run's results stand without their report, so trouble with it is only a warning.
+    pub(crate) fn write_report(&self, page: Result<Page>, observer: &mut dyn Observer) {
+        if let Err(error) = page.and_then(|page| self.write(REPORT, page.into_html().as_bytes())) {
+            observer.remark(Remark::Warning(format!("there is no report: {error}")));
+        }
+    }
+}
+
+/// The text of a file that a run may not have written.
+pub(crate) fn read_if_present(path: &Path) -> Result<Option<String>> {
+    path.exists()
+        .then(|| fs::read_to_string(path).map_err(|cause| read_error(path, cause)))
+        .transpose()
+}
+
+/// That of the run in `folder`, if it has finished.
+pub(crate) fn read_summary(folder: &Path) -> Result<Option<Value>> {
+    let path = folder.join(SUMMARY);
+    let parse = |text: String| {
+        serde_json::from_str(&text)
+            .map_err(|cause| Error::input(cause.to_string()).at(path.display()))
+    };
+    read_if_present(&path)?.map(parse).transpose()
 }
 
 /// The error for `--continue` in a folder whose run has some `difference`.

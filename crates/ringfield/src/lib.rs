@@ -24,10 +24,13 @@
 pub use ringfield_comm as comm;
 pub use ringfield_compute as compute;
 pub use ringfield_formats as formats;
+pub use ringfield_report::Page;
 
 mod case_file;
+pub mod cli;
 pub mod cluster;
 pub mod em;
+mod examples;
 mod folder;
 mod growing_file;
 mod machine;
@@ -35,12 +38,15 @@ pub mod nbody;
 mod observer;
 mod post;
 pub mod quantities;
+mod stored;
 mod usage;
 mod watch;
 
 pub use case_file::by_name;
+pub use examples::{EXAMPLES, Example};
 pub use machine::{Device, Machine};
 pub use observer::{Advance, Iteration, Observer, Silent};
+pub use stored::{Stored, report, write_page};
 pub use usage::{Seconds, Usage};
 pub use watch::WallTime;
 

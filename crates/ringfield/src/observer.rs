@@ -1,6 +1,7 @@
 //! How a run tells its caller what is going on. The library itself prints nothing.
 
-use ringfield_formats::Remark;
+use ringfield_formats::{Metadata, Remark};
+use ringfield_nbody::System;
 
 /// Receives a run's news. Every rank's observer is called, but only rank 0's hears about files.
 pub trait Observer: Send {
@@ -9,6 +10,9 @@ pub trait Observer: Send {
 
     /// Bodies have moved. It is called about ten times a second, or each step.
     fn progress(&mut self, _advance: Advance) {}
+
+    /// A snapshot that `snapshot_every` asks for, in a run that has no folder to put it in.
+    fn snapshot(&mut self, _system: &System, _metadata: &Metadata) {}
 
     /// This rank's linear solver has taken an iteration.
     fn iteration(&mut self, _iteration: Iteration) {}

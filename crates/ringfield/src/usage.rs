@@ -22,6 +22,8 @@ pub struct Usage {
     pub mpi_library: Option<String>,
     /// Where the time went, in all the jobs of a run that was resumed.
     pub seconds: Seconds,
+    /// The same on each rank, in the last of those jobs.
+    pub rank_seconds: Vec<Seconds>,
     /// Resident memory at its peak, or 0 where the system does not tell.
     pub peak_memory_bytes: u64,
     /// Messages sent, those for reading and writing included.
@@ -88,23 +90,30 @@ impl Stopwatch {
             (self.world.traffic(), self.traffic_before, self.start.elapsed());
         let waiting = traffic.waiting - before.waiting - self.waiting_in_io;
         let compute = total.saturating_sub(waiting + self.io);
-        let mut times = [total, compute, waiting, self.io].map(|time| time.as_secs_f64());
+        let times = [total, compute, waiting, self.io].map(|time| time.as_secs_f64());
         let mut counts = [
             machine.team.threads() as u64,
             process::peak_memory().unwrap_or(0),
             traffic.messages - before.messages,
             traffic.bytes - before.bytes,
         ];
-        self.world.all_reduce(&mut times, Operation::Max);
+        let each = self.world.all_gather_value(times);
+        let most = [0, 1, 2, 3].map(|part| each.iter().map(|own| own[part]).fold(0.0, f64::max));
         self.world.all_reduce(&mut counts, Operation::Max);
-        let [total, compute, communication, io] = times;
+        let named = |[total, compute, communication, io]: [f64; 4]| Seconds {
+            total,
+            compute,
+            communication,
+            io,
+        };
         let [threads, peak_memory_bytes, messages_sent, bytes_sent] = counts;
         Usage {
             version: env!("CARGO_PKG_VERSION"),
             ranks: self.world.size(),
             threads: threads as usize,
             mpi_library: machine.library.clone(),
-            seconds: Seconds { total, compute, communication, io },
+            seconds: named(most),
+            rank_seconds: each.into_iter().map(named).collect(),
             peak_memory_bytes,
             messages_sent,
             bytes_sent,

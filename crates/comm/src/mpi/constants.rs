@@ -7,10 +7,22 @@ use libloading::os::unix::Library;
 use crate::number::{NumberKind, Operation};
 
 /// The C type of a communicator, datatype, operation or request.
-pub(super) trait Handle: Copy + Default + Send + Sync + 'static {}
+pub(super) trait Handle: Copy + Default + Send + Sync + 'static {
+    /// The handle that other languages pass round as this word.
+    fn from_word(word: usize) -> Self;
+}
 
-impl Handle for c_int {}
-impl Handle for usize {}
+impl Handle for c_int {
+    fn from_word(word: usize) -> c_int {
+        word as c_int
+    }
+}
+
+impl Handle for usize {
+    fn from_word(word: usize) -> usize {
+        word
+    }
+}
 
 /// `MPI_THREAD_SINGLE`, in all three.
 pub(super) const THREAD_SINGLE: c_int = 0;

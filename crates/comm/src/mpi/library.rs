@@ -20,6 +20,11 @@ const VERSION_LENGTH: usize = 8192;
 pub(crate) trait Library: Send + Sync {
     fn description(&self) -> &str;
     fn world(self: Arc<Self>) -> Box<dyn Transport>;
+    /// # Safety
+    /// `handle` must be a communicator of this library that outlives the result.
+    unsafe fn borrow(self: Arc<Self>, handle: usize) -> Box<dyn Transport>;
+    /// Whether it was started here, and so is to be ended here.
+    fn is_ours(&self) -> bool;
     fn finalize(&self);
     fn abort(&self, status: i32);
 }
@@ -35,6 +40,12 @@ pub(super) fn open(path: &Path) -> Result<unix::Library, libloading::Error> {
     // SAFETY: an MPI library's initialisers ask nothing of the process. Its plug-ins need its
     // symbols to be global.
     unsafe { unix::Library::open(Some(path), RTLD_NOW | RTLD_GLOBAL) }
+}
+
+/// The library that the shared object at `path` is, or is linked to.
+pub(crate) fn linked_to(path: &Path) -> Result<Arc<dyn Library>, String> {
+    let opened = open(path).map_err(|cause| format!("cannot load {}: {cause}", path.display()))?;
+    initialise(opened, path, true)
 }
 
 /// Only if `threaded` may any thread but this one call the library.
@@ -115,11 +126,20 @@ impl<H: Handle> Library for Binding<H> {
     }
 
     fn world(self: Arc<Self>) -> Box<dyn Transport> {
-        Box::new(Communicator::world(self))
+        let handle = self.constants.comm_world;
+        Box::new(Communicator::borrowed(self, handle))
+    }
+
+    unsafe fn borrow(self: Arc<Self>, handle: usize) -> Box<dyn Transport> {
+        Box::new(Communicator::borrowed(self, H::from_word(handle)))
+    }
+
+    fn is_ours(&self) -> bool {
+        self.initialised_here
     }
 
     fn finalize(&self) {
-        if let Some(mut entered) = enter().filter(|_| self.initialised_here) {
+        if let Some(mut entered) = enter() {
             entered.close();
             // SAFETY: MPI is running, and the gate refuses every later call.
             unsafe { (self.functions.finalize)() };

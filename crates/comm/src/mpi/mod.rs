@@ -8,4 +8,4 @@ mod library;
 mod transport;
 
 pub(crate) use launcher::Launcher;
-pub(crate) use library::Library;
+pub(crate) use library::{Library, linked_to};

@@ -59,8 +59,8 @@ fn pieces(length: usize, mode: Mode) -> impl Iterator<Item = Range<usize>> {
 }
 
 impl<H: Handle> Communicator<H> {
-    pub(super) fn world(binding: Arc<Binding<H>>) -> Self {
-        let handle = binding.constants.comm_world;
+    /// One that is somebody else's to free.
+    pub(super) fn borrowed(binding: Arc<Binding<H>>, handle: H) -> Self {
         Self::new(binding, handle, false, false)
     }
 
@@ -362,8 +362,15 @@ impl<H: Handle> Transport for Communicator<H> {
 impl<H: Handle> Drop for Communicator<H> {
     fn drop(&mut self) {
         if let Some(_entered) = gate::enter().filter(|_| self.was_split) {
+            // Whoever started MPI may have ended it.
+            let mut has_ended = 0;
             // SAFETY: the communicator is ours, and each of its requests holds it alive.
-            unsafe { (self.binding.functions.comm_free)(&mut self.handle) };
+            unsafe {
+                (self.binding.functions.finalized)(&mut has_ended);
+                if has_ended == 0 {
+                    (self.binding.functions.comm_free)(&mut self.handle);
+                }
+            }
         }
     }
 }

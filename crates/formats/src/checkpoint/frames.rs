@@ -97,6 +97,17 @@ fn damaged(path: &Path, cause: impl ToString) -> Error {
     Error::failure(format!("{} is damaged: {}", path.display(), cause.to_string()))
 }
 
+impl Kind {
+    /// That of the checkpoint at `path`, if it starts as one does.
+    pub fn of(path: &Path) -> Option<Kind> {
+        let mut start = Vec::new();
+        File::open(path).ok()?.take(MAX_FIRST_LINE).read_to_end(&mut start).ok()?;
+        let command = start.strip_prefix(TITLE.as_bytes())?;
+        let is_named = |kind: &Kind| command.starts_with(kind.command().as_bytes());
+        [Kind::Gravity, Kind::Maxwell].into_iter().find(is_named)
+    }
+}
+
 impl FrameReader {
     /// Opens a checkpoint of `kind`.
     pub fn open(path: &Path, kind: Kind) -> Result<FrameReader> {

@@ -4,7 +4,9 @@
 //! An error of the kind `Failure` from a reader means that the file is damaged.
 
 mod bodies;
+mod film;
 mod frames;
 
 pub use bodies::{read_system, write_system};
+pub use film::{Actor, Film};
 pub use frames::{FrameReader, FrameWriter, Kind};

@@ -4,7 +4,7 @@ mod near_field;
 mod tables;
 mod touchstone;
 
-pub use near_field::{line_csv, plane_vtk};
+pub use near_field::{line_csv, parse_line_csv, parse_plane_vtk, plane_vtk, symbol};
 pub use tables::{
     ANTENNA_FIGURES, Table, antenna_figures, far_field, named_cross_sections, residuals, spectrum,
 };

@@ -4,8 +4,10 @@ use ringfield_maxwell::results::NearField;
 use ringfield_maxwell::{Complex, Field};
 
 use super::Table;
+use crate::Columns;
 
-fn symbol(field: Field) -> &'static str {
+/// `E` or `H`.
+pub fn symbol(field: Field) -> &'static str {
     if field == Field::Electric { "E" } else { "H" }
 }
 
@@ -56,4 +58,40 @@ pub fn plane_vtk(near: &NearField, field: Field, hz: f64) -> Vec<u8> {
         &mut parts.iter().map(|value| value.im),
     );
     bytes
+}
+
+/// The field in what [`line_csv`] wrote.
+pub fn parse_line_csv(text: &str, field: Field) -> Option<NearField> {
+    let (table, symbol) = (Columns::parse(text).ok()?, symbol(field));
+    let mut near = NearField {
+        coordinates: Default::default(),
+        values: vec![[Complex::ZERO; 3]; table.rows()],
+    };
+    for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
+        near.coordinates[axis] = table.numbers(name)?.into();
+        near.coordinates[axis].dedup();
+        let [re, im] = ["re", "im"].map(|part| table.numbers(&format!("{symbol}{name}_{part}")));
+        for (vector, (&re, &im)) in near.values.iter_mut().zip(re?.iter().zip(im?)) {
+            vector[axis] = Complex::new(re, im);
+        }
+    }
+    (near.coordinates.iter().map(Vec::len).product::<usize>() == table.rows()).then_some(near)
+}
+
+/// The field in what [`plane_vtk`] wrote.
+pub fn parse_plane_vtk(mut bytes: &[u8]) -> Option<NearField> {
+    // Each section's heading ends with its counts and this word.
+    const END: &[u8] = b" double\n";
+    let mut section = |width: usize| -> Option<Vec<f64>> {
+        let heading = bytes.split_off(..memchr::memmem::find(bytes, END)? + END.len())?;
+        let count: usize = str::from_utf8(heading).ok()?.rsplit(' ').nth(1)?.parse().ok()?;
+        let numbers = bytes.split_off(..count.checked_mul(width * size_of::<f64>())?)?;
+        Some(numbers.as_chunks().0.iter().copied().map(f64::from_be_bytes).collect())
+    };
+    let coordinates = [section(1)?, section(1)?, section(1)?];
+    let (_magnitudes, re, im) = (section(1)?, section(3)?, section(3)?);
+    let parts = Vec::from_iter(re.into_iter().zip(im).map(|(re, im)| Complex::new(re, im)));
+    let values = parts.as_chunks().0.to_vec();
+    let count = coordinates.iter().try_fold(1, |count: usize, axis| count.checked_mul(axis.len()));
+    (count == Some(values.len()) && !values.is_empty()).then_some(NearField { coordinates, values })
 }

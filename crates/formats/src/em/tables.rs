@@ -137,50 +137,41 @@ pub fn antenna_figures(&Antenna { peak_gain, efficiency, mismatch, .. }: &Antenn
     [gain, realised, directivity, efficiency, efficiency * mismatch]
 }
 
-/// Rows of `far_field.csv`. With `has_matching_loss`, the polarisations are parts of the realised gain.
+/// The rows of `far_field.csv` for one request, given with its number and name. With
+/// `has_matching_loss`, the polarisations are parts of the realised gain.
 pub fn far_field(
     table: &mut Table,
     results: &Results,
-    requests: &[FarRequest],
+    (number, request, name): (usize, &FarRequest, &str),
     has_matching_loss: bool,
 ) {
     let factor =
         results.antenna.filter(|_| has_matching_loss).map_or(1.0, |antenna| antenna.mismatch);
-    let mut cuts = 0;
-    for (request, fields) in requests.iter().zip(&results.far) {
-        let label = match request {
-            FarRequest::Direction(_) => "direction".into(),
-            FarRequest::Sphere(_) => "sphere".into(),
-            _ => {
-                cuts += 1;
-                format!("cut{cuts}")
-            }
-        };
-        let peak = fields.iter().map(|field| field.intensity()).fold(0.0, f64::max);
-        for (direction, field) in request.directions().zip(fields) {
-            table.number("hz", results.hz);
-            table.text("request", &label);
-            table.number("theta", direction.theta);
-            table.number("phi", direction.phi);
-            if let Some(antenna) = results.antenna {
-                table.number("gain_dbi", decibels(field.intensity()));
-                table.number("realised_gain_dbi", decibels(field.intensity() * antenna.mismatch));
-            } else {
-                table.number("cross_section_m2", field.intensity());
-                table.number("cross_section_dbsm", decibels(field.intensity()));
-            }
-            table.number("relative_db", decibels(field.intensity() / peak));
-            table.level_and_phase("e_theta", field.theta, factor);
-            table.level_and_phase("e_phi", field.phi, factor);
-            let ([right, left], [major, minor]) = (field.circular(), field.axes());
-            for (name, part) in
-                [("rhcp_db", right), ("lhcp_db", left), ("major_db", major), ("minor_db", minor)]
-            {
-                table.number(name, decibels(part * factor));
-            }
-            table.number("axial_ratio_db", -decibels(minor / major));
-            table.end_row();
+    let Some(fields) = results.far.get(number) else { return };
+    let peak = fields.iter().map(|field| field.intensity()).fold(0.0, f64::max);
+    for (direction, field) in request.directions().zip(fields) {
+        table.number("hz", results.hz);
+        table.text("request", name);
+        table.number("theta", direction.theta);
+        table.number("phi", direction.phi);
+        if let Some(antenna) = results.antenna {
+            table.number("gain_dbi", decibels(field.intensity()));
+            table.number("realised_gain_dbi", decibels(field.intensity() * antenna.mismatch));
+        } else {
+            table.number("cross_section_m2", field.intensity());
+            table.number("cross_section_dbsm", decibels(field.intensity()));
         }
+        table.number("relative_db", decibels(field.intensity() / peak));
+        table.level_and_phase("e_theta", field.theta, factor);
+        table.level_and_phase("e_phi", field.phi, factor);
+        let ([right, left], [major, minor]) = (field.circular(), field.axes());
+        for (name, part) in
+            [("rhcp_db", right), ("lhcp_db", left), ("major_db", major), ("minor_db", minor)]
+        {
+            table.number(name, decibels(part * factor));
+        }
+        table.number("axial_ratio_db", -decibels(minor / major));
+        table.end_row();
     }
 }
 

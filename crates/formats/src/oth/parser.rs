@@ -5,6 +5,7 @@ use ringfield_maxwell::model::{
 };
 use ringfield_maxwell::{Doubt, Fault, MAX_CELLS_AN_AXIS, validate};
 
+use super::drawing::{self, Drawing};
 use super::requests::{self, RequestLines};
 use super::values::{Parsed, Values};
 use super::{MAX_FREQUENCIES, ModelFile, shapes};
@@ -34,13 +35,11 @@ const KEYS: [&str; 21] = [
     "plot3dgeom",
 ];
 
-/// These steer time stepping or drawing, or ask for results that are always written.
-const WITHOUT_EFFECT: &str = "timestep pulsewidth waveform plotzin plotyin plotref plotspara plotcoupling \
-    plotsmith plotiter plotfeed plotpoint plotfreq far1dnorm freqdiv far1dcomponent far1dstyle far1ddb \
-    far1dscale far2dcomponent far2ddb far2dscale far2dobj near1ddb near1dscale near2ddim near2dframe \
-    near2ddb near2dscale near2dcontour near2dobj near2dzoom window2d window3d";
+/// These steer time stepping or a window, or ask for plots that are always drawn.
+const WITHOUT_EFFECT: &str = "timestep pulsewidth waveform plotsmith plotiter plotfeed plotpoint plotfreq \
+    freqdiv far2dobj near2ddim near2dframe near2dobj near2dzoom window2d window3d";
 
-const MAX_POINTS: usize = 1000;
+pub(super) const MAX_POINTS: usize = 1000;
 const MAX_SHAPES: usize = 1_000_000;
 
 #[derive(Default)]
@@ -63,6 +62,7 @@ struct Draft {
     solver: Option<(usize, f64)>,
     has_matching_loss: bool,
     requests: RequestLines,
+    drawing: Drawing,
     doubts: Vec<Doubt>,
 }
 
@@ -178,7 +178,8 @@ impl Draft {
                 self.doubt(line, "`em run` solves the model all the same: `em check` is the command that does not");
             }
             "plot3dgeom" => {}
-            key if requests::KEYS.contains(&key) => self.requests.add(values)?,
+            key if requests::KEYS.contains(&key) => self.requests.add(values, &mut self.drawing)?,
+            key if drawing::KEYS.contains(&key) => self.drawing.add(values)?,
             key if WITHOUT_EFFECT.split(' ').any(|known| known == key) => {
                 values.number("value").map(drop)?
             }
@@ -186,6 +187,7 @@ impl Draft {
                 let known: Vec<_> = KEYS
                     .into_iter()
                     .chain(requests::KEYS)
+                    .chain(drawing::KEYS)
                     .chain(WITHOUT_EFFECT.split(' '))
                     .collect();
                 return Err(format!(
@@ -289,6 +291,7 @@ impl Draft {
             has_matching_loss,
             solver,
             doubts,
+            drawing,
             ..
         } = self;
         let requests = self.requests.finish();
@@ -298,6 +301,7 @@ impl Draft {
             circuit_frequencies,
             field_frequencies,
             requests,
+            drawing,
             has_matching_loss,
             solver,
             doubts,

@@ -1,9 +1,11 @@
 //! Permittivity and permeability, with time dependence exp(+jωt).
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Complex, EPSILON_0, MU_0};
 
 /// A linear, isotropic material.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Material {
     /// ε = εr − jσ/(ωε₀) and μ = μr − jσm/(ωμ₀).
     Plain {

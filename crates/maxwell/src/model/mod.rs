@@ -1,9 +1,12 @@
 //! An electromagnetic problem as its author describes it. Units are SI, and angles are degrees.
 //!
 //! Axes are numbered 0, 1 and 2. Each part keeps the `line` that it came from, for messages.
+//! A checkpoint holds these types, so they are a stored format.
 
 mod material;
 mod shape;
+
+use serde::{Deserialize, Serialize};
 
 pub use material::Material;
 pub(crate) use shape::SLACK;
@@ -17,7 +20,7 @@ pub const CONDUCTOR: usize = 1;
 pub const FIRST_MATERIAL: usize = 2;
 
 /// Everything that does not depend on the frequency.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     /// The rising coordinates of the nodes along each axis.
     pub mesh: [Vec<f64>; 3],
@@ -71,7 +74,7 @@ impl Model {
 }
 
 /// What ends an axis, at both of its faces.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Boundary {
     /// Mur's first-order absorbing condition.
     Mur,
@@ -92,7 +95,7 @@ pub enum Boundary {
 }
 
 /// What drives the field.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Source {
     /// Voltage gaps, which all act at once.
     Feeds {
@@ -106,7 +109,7 @@ pub enum Source {
 }
 
 /// The edge along `axis` that is nearest to `position`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     /// The edge's direction.
     pub axis: usize,
@@ -117,7 +120,7 @@ pub struct Place {
 }
 
 /// A voltage gap on one edge. Its phasor is V exp(j (phase − ω delay)).
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Feed {
     /// The edge.
     pub place: Place,
@@ -132,7 +135,7 @@ pub struct Feed {
 }
 
 /// A plane wave in vacuum.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PlaneWave {
     /// Where it arrives from.
     pub from: Direction,
@@ -154,7 +157,7 @@ impl PlaneWave {
 }
 
 /// A direction in degrees: θ from +z, and φ from +x towards +y.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Direction {
     /// θ.
     pub theta: f64,
@@ -171,7 +174,7 @@ impl Direction {
 }
 
 /// A lumped element on one edge.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Load {
     /// The edge.
     pub place: Place,
@@ -180,7 +183,7 @@ pub struct Load {
 }
 
 /// A lumped element.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Element {
     /// In ohms, beside the edge's own capacitance.
     Resistor(f64),

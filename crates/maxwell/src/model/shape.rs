@@ -1,12 +1,14 @@
 //! Shapes, and which points lie in them.
 
+use serde::{Deserialize, Serialize};
+
 use crate::across;
 
 /// The relative slack of every test, so that points on a surface are inside.
 pub(crate) const SLACK: f64 = 1e-6;
 
 /// A solid filled with one material.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shape {
     /// The material's id.
     pub material: usize,
@@ -18,7 +20,7 @@ pub struct Shape {
 
 /// A region. The ends of a range may come in either order. Across an `axis`, the coordinates (u, v)
 /// are (y, z), (z, x) or (x, y).
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Solid {
     /// A box, a sheet or a wire, by its range on each axis.
     Box([[f64; 2]; 3]),
@@ -56,6 +58,20 @@ pub enum Solid {
 }
 
 impl Solid {
+    /// The axis that it lies along, if it has one, and all its numbers.
+    pub(crate) fn numbers(&self) -> (usize, Vec<f64>) {
+        match self {
+            Solid::Box(ranges) | Solid::Ellipsoid(ranges) => (0, ranges.concat()),
+            Solid::Cylinder { axis, ranges } => (*axis, ranges.concat()),
+            Solid::Prism { axis, span, corners } => {
+                (*axis, [span, corners.as_flattened()].concat())
+            }
+            Solid::Frustum { axis, span, centre, widths, .. } => {
+                (*axis, [span, centre, widths.as_flattened()].concat())
+            }
+        }
+    }
+
     /// Moves both ends of each range under `thin` to `nearest_node(axis, first_end)`.
     pub(crate) fn snapped(mut self, thin: f64, nearest_node: impl Fn(usize, f64) -> f64) -> Solid {
         let (ranges, axes) = match &mut self {
@@ -73,7 +89,7 @@ impl Solid {
     }
 
     /// The least and greatest coordinate on each axis.
-    pub(crate) fn bounds(&self) -> [[f64; 2]; 3] {
+    pub fn bounds(&self) -> [[f64; 2]; 3] {
         let hull = |values: &[f64]| {
             [f64::min, f64::max].map(|pick| values.iter().copied().fold(f64::NAN, pick))
         };

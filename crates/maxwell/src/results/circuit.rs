@@ -66,6 +66,16 @@ pub struct Circuit {
     pub scattering: Vec<Complex>,
 }
 
+impl Circuit {
+    /// S11, S21, …: the points', or else a single feed's reflection.
+    pub fn s_parameters(&self) -> Vec<Complex> {
+        match (&self.scattering[..], &self.ports[..]) {
+            ([], [port]) => vec![port.reflection()],
+            (scattering, _) => scattering.to_vec(),
+        }
+    }
+}
+
 /// The edges one cell ahead of and behind the first point, if they are there and evenly spaced, and
 /// the point is not in a conductor.
 pub(crate) fn line_samples(model: &Model, painter: &Painter) -> Option<[Edge; 2]> {

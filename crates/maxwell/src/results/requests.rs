@@ -7,7 +7,7 @@ use crate::model::Direction;
 use crate::{Convergence, Field};
 
 /// The far and near fields to compute.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Requests {
     /// Far fields.
     pub far: Vec<FarRequest>,
@@ -16,7 +16,7 @@ pub struct Requests {
 }
 
 /// A set of directions.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum FarRequest {
     /// One direction.
     Direction(Direction),
@@ -36,6 +36,37 @@ pub enum FarRequest {
     },
     /// The whole sphere, in this many steps of θ and of φ.
     Sphere([usize; 2]),
+}
+
+impl Requests {
+    /// What outputs call each far request: `direction`, `cut1`, `cut2`, … or `sphere`.
+    pub fn far_names(&self) -> Vec<String> {
+        let mut cuts = 1..;
+        let name = |request: &FarRequest| match request {
+            FarRequest::Direction(_) => "direction".into(),
+            FarRequest::Sphere(_) => "sphere".into(),
+            _ => format!("cut{}", cuts.next().unwrap_or_default()),
+        };
+        self.far.iter().map(name).collect()
+    }
+
+    /// The same for the near ones: `line1`, … or `plane1`, ….
+    pub fn near_names(&self) -> Vec<String> {
+        let mut counts = [0; 2];
+        let name = |request: &NearRequest| {
+            let kind = usize::from(request.is_line());
+            counts[kind] += 1;
+            format!("{}{}", ["plane", "line"][kind], counts[kind])
+        };
+        self.near.iter().map(name).collect()
+    }
+}
+
+impl NearRequest {
+    /// Whether it is a line. Otherwise it is a plane.
+    pub fn is_line(&self) -> bool {
+        self.at.iter().flatten().count() == 2
+    }
 }
 
 impl FarRequest {
@@ -63,7 +94,7 @@ impl FarRequest {
 }
 
 /// A line or plane of nodes: see [`Solution::near_field`].
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NearRequest {
     /// E or H.
     pub field: Field,

@@ -173,9 +173,18 @@ impl Course {
 
     /// The bodies, which must all be at one time. Collective.
     pub(super) fn present(&mut self, crew: Crew) -> Vec<Body> {
+        self.bodies_by(crew, Hermite::phases)
+    }
+
+    /// About where the bodies are, whatever their own times. Collective.
+    pub(super) fn predicted(&mut self, crew: Crew) -> Vec<Body> {
+        self.bodies_by(crew, Hermite::predicted_phases)
+    }
+
+    fn bodies_by(&mut self, crew: Crew, of_hermite: fn(&Hermite) -> Vec<Phase>) -> Vec<Body> {
         self.gather(crew);
         let phases = match &self.state.stepper {
-            Stepper::Hermite(hermite) => hermite.phases(),
+            Stepper::Hermite(hermite) => of_hermite(hermite),
             Stepper::Gauss(gauss) => {
                 let mut points = Vec::new();
                 gauss.points(&mut points);

@@ -42,7 +42,7 @@ use self::crew::Crew;
 pub use self::events::{Event, Happening};
 use self::extent::Extent;
 use crate::external::{Force, Potential};
-use crate::{Breakdown, System};
+use crate::{Body, Breakdown, System};
 
 /// Below this tolerance, the rounding of `f32` would show.
 const LEAST_FOR_SINGLES: f64 = 1e-9;
@@ -211,6 +211,11 @@ impl<'a> Evolution<'a> {
     pub fn wreck(&mut self) -> System {
         let bodies = self.course.present(Crew { comm: &self.comm, team: self.team });
         System::share_out(&self.comm, self.layout, &bodies, self.course.state.time())
+    }
+
+    /// All bodies at its state's time, well enough for a picture. It works out no force.
+    pub fn glimpse(&mut self) -> Vec<Body> {
+        self.course.predicted(Crew { comm: &self.comm.uncounted(), team: self.team })
     }
 
     /// The bodies as they were at the start or the last event.

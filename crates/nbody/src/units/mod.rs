@@ -3,6 +3,7 @@
 mod time;
 
 use std::fmt;
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray, VariantNames};
@@ -194,6 +195,23 @@ impl fmt::Display for Units {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let dimensions = [Dimension::Mass, Dimension::Length, Dimension::Velocity];
         formatter.write_str(&dimensions.map(|dimension| self.symbol(dimension)).join(", "))
+    }
+}
+
+impl FromStr for Units {
+    type Err = String;
+
+    /// Reads what `Display` writes, such as `Msun, pc, km/s`.
+    fn from_str(text: &str) -> Result<Units, String> {
+        let read = || {
+            let [mass, length, velocity] = Vec::from_iter(text.split(',')).try_into().ok()?;
+            Some(Units {
+                mass: Dimension::Mass.parse(mass)?,
+                length: Dimension::Length.parse(length)?,
+                velocity: Dimension::Velocity.parse(velocity)?,
+            })
+        };
+        read().ok_or_else(|| format!("`{text}` is not three units, such as Msun, pc, km/s"))
     }
 }
 

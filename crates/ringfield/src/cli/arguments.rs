@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
+use crate::{Device, Machine, WallTime};
 use clap::{Args, Parser, Subcommand};
-use ringfield::comm::{Result, Session};
-use ringfield::{Device, Machine, WallTime, by_name};
+use ringfield_comm::{Result, Session};
 
 use super::cluster::Cluster;
 use super::em::Em;
+use super::names::one_of;
 use super::nbody_options::Nbody;
 use super::terminal::Terminal;
+use super::tools::Tool;
 
 /// Gravitational N-body and Maxwell simulation. The same command runs alone or under mpirun.
 #[derive(Parser)]
@@ -31,7 +33,7 @@ pub struct Common {
     #[arg(long, short, global = true)]
     pub quiet: bool,
     /// Where the arithmetic is done [default: cpu]
-    #[arg(long, global = true, value_parser = by_name::<Device>)]
+    #[arg(long, global = true, value_parser = one_of::<Device>(), hide_possible_values = true)]
     pub device: Option<Device>,
 }
 
@@ -52,14 +54,23 @@ pub struct ContinueOptions {
     #[arg(long = "continue")]
     pub continues: bool,
     #[command(flatten)]
-    pub limit: WallLimit,
+    pub job: JobOptions,
 }
 
 #[derive(Args)]
-pub struct WallLimit {
+pub struct JobOptions {
+    /// Draw no report.html
+    #[arg(long)]
+    no_report: bool,
     /// Stop with status 75 within this time, such as 3600, 2h or 02:00:00 [default: the Slurm job's]
     #[arg(long, value_name = "TIME")]
     pub max_wall_time: Option<WallTime>,
+}
+
+impl JobOptions {
+    pub fn report(&self) -> Option<bool> {
+        self.no_report.then_some(false)
+    }
 }
 
 #[derive(Subcommand)]
@@ -73,6 +84,8 @@ pub enum Command {
     /// Check a cluster, and find how many ranks a job is worth
     #[command(subcommand)]
     Cluster(Cluster),
+    #[command(flatten)]
+    Tool(Tool),
 }
 
 impl Common {

@@ -3,14 +3,16 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
+use crate::em::{self, Case, FrequencySummary, OperatorKind, Solver, Summary};
+use crate::quantities::counted;
 use clap::{Args, Subcommand};
-use ringfield::by_name;
-use ringfield::comm::{Result, Session};
-use ringfield::em::{self, Case, FrequencySummary, OperatorKind, Solver, Summary};
-use ringfield::quantities::counted;
+use ringfield_comm::{Result, Session};
+use ringfield_formats::oth;
 
-use super::arguments::{Common, ContinueOptions, FolderOptions, WallLimit};
+use super::arguments::{Common, ContinueOptions, FolderOptions, JobOptions};
+use super::names::one_of;
 use super::terminal::effort;
+use super::tools::draw;
 
 /// A longer sweep shows only its ends and the frequencies that have fields.
 const MAX_LINES: usize = 25;
@@ -40,7 +42,7 @@ pub enum Em {
         #[command(flatten)]
         options: SolveOptions,
         #[command(flatten)]
-        limit: WallLimit,
+        job: JobOptions,
     },
     /// Read a model without solving it, and print its size and anything doubtful
     Check {
@@ -51,6 +53,9 @@ pub enum Em {
         /// The ranks to give the memory for [default: this job's]
         #[arg(long, value_name = "P")]
         ranks: Option<usize>,
+        /// Draw the model on its mesh, in this .html file
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
     },
 }
 
@@ -71,10 +76,10 @@ pub struct SolveOptions {
     #[arg(long, value_name = "N")]
     max_iterations: Option<usize>,
     /// fast or bicgstab [default: fast]
-    #[arg(long, value_name = "NAME", value_parser = by_name::<Solver>)]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Solver>(), hide_possible_values = true)]
     solver: Option<Solver>,
     /// stencil, which stores no matrix, or matrix [default: stencil]
-    #[arg(long, value_name = "NAME", value_parser = by_name::<OperatorKind>)]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<OperatorKind>(), hide_possible_values = true)]
     operator: Option<OperatorKind>,
     /// Split the ranks into this many groups, which share out the frequencies [default: chosen]
     #[arg(long, value_name = "G")]
@@ -119,10 +124,12 @@ pub fn execute(session: &Session, common: Common, command: Em) -> Result<String>
         terminal.listen_for_signals(session.world()).map(|()| (machine, terminal))
     };
     let (run, machine) = match command {
-        Em::Check { model, options, ranks } => {
-            return Ok(
-                em::check(&common.start(session)?.0, &options.into(), &model, ranks)?.to_string()
-            );
+        Em::Check { model, options, ranks, output } => {
+            let (machine, file) = (common.start(session)?.0, oth::read(session.world(), &model)?);
+            let check = em::check_model(&machine, &options.into(), &file, &model, ranks)?;
+            let drawn =
+                draw(session.world(), output, || check.page(&model.to_string_lossy(), &file))?;
+            return Ok(format!("{check}{drawn}"));
         }
         Em::Run {
             model,
@@ -133,13 +140,17 @@ pub fn execute(session: &Session, common: Common, command: Em) -> Result<String>
         } => {
             let (machine, mut terminal) =
                 start(Common { threads: thread_count.or(common.threads), ..common })?;
-            let ContinueOptions { continues, limit: WallLimit { max_wall_time } } = long;
-            let case = Case { output, overwrite, continues, max_wall_time, ..options.into() };
+            let (continues, report, max_wall_time) =
+                (long.continues, long.job.report(), long.job.max_wall_time);
+            let case =
+                Case { output, overwrite, continues, report, max_wall_time, ..options.into() };
             (em::run(&machine, &case, &model, &mut terminal)?, machine)
         }
-        Em::Resume { folder, options, limit: WallLimit { max_wall_time } } => {
-            let ((machine, mut terminal), case) =
-                (start(common)?, Case { max_wall_time, ..options.into() });
+        Em::Resume { folder, options, job } => {
+            let ((machine, mut terminal), case) = (
+                start(common)?,
+                Case { report: job.report(), max_wall_time: job.max_wall_time, ..options.into() },
+            );
             (em::resume(&machine, &folder, &case, &mut terminal)?, machine)
         }
     };

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use ringfield::Machine;
-use ringfield::comm::{Result, Session};
-use ringfield::formats::Format;
-use ringfield::nbody::{self, Case, Conversion, Forces, Run, Summary};
-use ringfield::quantities::counted;
+use crate::Machine;
+use crate::nbody::{self, Case, Conversion, Forces, Run, Summary};
+use crate::quantities::counted;
+use ringfield_comm::{Result, Session};
+use ringfield_formats::Format;
 
 use super::arguments::Common;
 use super::nbody_options::{Checkpoints, Nbody};
@@ -73,14 +73,14 @@ pub fn execute(session: &Session, common: Case, command: Nbody) -> Result<String
                 tolerance,
                 ..folder.into()
             };
-            let options = common.over(run.into()).over(folder).over(long.limit.into());
+            let options = common.over(run.into()).over(folder).over(long.job.into());
             let case = options.over(gravity.into()).over(Case::open_all(world, &input)?);
             let (machine, mut terminal) = prepare(&case)?;
             terminal.listen_for_signals(world)?;
             Ok(describe(nbody::run(&machine, &case, &input[0], &mut terminal)?, &machine))
         }
-        Nbody::Resume { folder, end, limit, checkpoints: Checkpoints { checkpoint_every } } => {
-            let case = common.over(Case { checkpoint_every, ..end.into() }).over(limit.into());
+        Nbody::Resume { folder, end, job, checkpoints: Checkpoints { checkpoint_every } } => {
+            let case = common.over(Case { checkpoint_every, ..end.into() }).over(job.into());
             let (machine, mut terminal) = prepare(&case)?;
             terminal.listen_for_signals(world)?;
             Ok(describe(nbody::resume(&machine, &folder, &case, &mut terminal)?, &machine))

@@ -2,16 +2,17 @@
 
 use std::path::PathBuf;
 
+use crate::WallTime;
+use crate::nbody::adaptive::Collisions;
+use crate::nbody::external::Potential;
+use crate::nbody::gravity::{Precision, Solver};
+use crate::nbody::models::Masses;
+use crate::nbody::units::{Time, UnitSystem};
+use crate::nbody::{Case, Init, IntegratorChoice, Model};
 use clap::{Args, Subcommand};
-use ringfield::nbody::adaptive::Collisions;
-use ringfield::nbody::external::Potential;
-use ringfield::nbody::gravity::{Precision, Solver};
-use ringfield::nbody::models::Masses;
-use ringfield::nbody::units::{Time, UnitSystem};
-use ringfield::nbody::{Case, Init, IntegratorChoice, Model};
-use ringfield::{WallTime, by_name};
 
-use super::arguments::{Common, ContinueOptions, FolderOptions, WallLimit};
+use super::arguments::{Common, ContinueOptions, FolderOptions, JobOptions};
+use super::names::one_of;
 
 #[derive(Subcommand)]
 pub enum Nbody {
@@ -52,7 +53,7 @@ pub enum Nbody {
         #[command(flatten)]
         end: End,
         #[command(flatten)]
-        limit: WallLimit,
+        job: JobOptions,
         #[command(flatten)]
         checkpoints: Checkpoints,
     },
@@ -75,10 +76,10 @@ pub enum Nbody {
         /// The file to write: .csv, .txt, .hdf5, .gadget, .tipsy, .vtp, or .pvd for a series
         output: PathBuf,
         /// Label bodies that have no units with these. No number changes
-        #[arg(long, value_name = "NAME", value_parser = by_name::<UnitSystem>)]
+        #[arg(long, value_name = "NAME", value_parser = one_of::<UnitSystem>(), hide_possible_values = true)]
         units: Option<UnitSystem>,
         /// Convert the numbers into these units
-        #[arg(long, value_name = "NAME", value_parser = by_name::<UnitSystem>)]
+        #[arg(long, value_name = "NAME", value_parser = one_of::<UnitSystem>(), hide_possible_values = true)]
         to_units: Option<UnitSystem>,
         /// Write orbital elements about the heaviest body, as a .csv
         #[arg(long, conflicts_with = "columns")]
@@ -91,7 +92,7 @@ pub enum Nbody {
 #[derive(Args)]
 pub struct InitOptions {
     /// plummer, king, hernquist, cold-sphere, disc, outer-solar-system, asteroid-belt or line
-    #[arg(value_parser = by_name::<Model>)]
+    #[arg(value_parser = one_of::<Model>(), hide_possible_values = true)]
     model: Model,
     /// The number of bodies
     #[arg(short = 'n', long, value_name = "N")]
@@ -103,13 +104,13 @@ pub struct InitOptions {
     #[arg(long, value_name = "W", allow_hyphen_values = true)]
     w0: Option<f64>,
     /// equal, or kroupa for stars of 0.08 to 100 solar masses [default: equal]
-    #[arg(long, value_name = "NAME", value_parser = by_name::<Masses>)]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Masses>(), hide_possible_values = true)]
     masses: Option<Masses>,
     /// The share of the bodies that are in hard binaries [default: 0]
     #[arg(long, value_name = "F", allow_hyphen_values = true)]
     binary_fraction: Option<f64>,
     /// nbody, si, cgs, solar-day, solar-year, cluster or gadget [default: nbody]
-    #[arg(long, value_name = "NAME", value_parser = by_name::<UnitSystem>)]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<UnitSystem>(), hide_possible_values = true)]
     units: Option<UnitSystem>,
     /// The total mass [default: 1 in N-body units, else that of the stars]
     #[arg(long, value_name = "M", allow_hyphen_values = true)]
@@ -168,10 +169,10 @@ pub struct RunOptions {
     #[arg(long, allow_hyphen_values = true)]
     dt: Option<Time>,
     /// auto, gauss, hermite, leapfrog or euler [default: auto, which is leapfrog with --dt]
-    #[arg(long, value_name = "NAME", value_parser = by_name::<IntegratorChoice>)]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<IntegratorChoice>(), hide_possible_values = true)]
     integrator: Option<IntegratorChoice>,
     /// merge, stop or ignore, for bodies that have radii [default: merge]
-    #[arg(long, value_name = "NAME", value_parser = by_name::<Collisions>)]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Collisions>(), hide_possible_values = true)]
     collisions: Option<Collisions>,
     /// Remove bodies that leave beyond this distance from the centre
     #[arg(long, value_name = "R", allow_hyphen_values = true)]
@@ -188,10 +189,10 @@ pub struct RunOptions {
 #[command(next_help_heading = "Gravity")]
 pub struct GravityOptions {
     /// The solver: ring, allgather or cyclic [default: ring]
-    #[arg(long, value_name = "NAME", value_parser = by_name::<Solver>)]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Solver>(), hide_possible_values = true)]
     gravity: Option<Solver>,
     /// double, or mixed for pairs in f32 and sums in f64 [default: double]
-    #[arg(long, value_name = "NAME", value_parser = by_name::<Precision>)]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Precision>(), hide_possible_values = true)]
     precision: Option<Precision>,
     /// Plummer's softening length [default: 0]
     #[arg(long, value_name = "EPS", allow_hyphen_values = true)]
@@ -203,7 +204,7 @@ pub struct GravityOptions {
     #[arg(long = "G", value_name = "VALUE", allow_hyphen_values = true)]
     gravitational_constant: Option<f64>,
     /// nbody, si, cgs, solar-day, solar-year, cluster or gadget [default: the file's]
-    #[arg(long, value_name = "NAME", value_parser = by_name::<UnitSystem>)]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<UnitSystem>(), hide_possible_values = true)]
     units: Option<UnitSystem>,
 }
 
@@ -219,9 +220,9 @@ impl From<FolderOptions> for Case {
     }
 }
 
-impl From<WallLimit> for Case {
-    fn from(WallLimit { max_wall_time }: WallLimit) -> Case {
-        Case { max_wall_time, ..Case::default() }
+impl From<JobOptions> for Case {
+    fn from(job: JobOptions) -> Case {
+        Case { max_wall_time: job.max_wall_time, report: job.report(), ..Case::default() }
     }
 }
 

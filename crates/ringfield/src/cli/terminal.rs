@@ -7,11 +7,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use crate::quantities::counted;
+use crate::{Advance, Iteration, Machine, Observer, Usage};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use ringfield::comm::{Comm, Result};
-use ringfield::formats::Remark;
-use ringfield::quantities::counted;
-use ringfield::{Advance, Iteration, Machine, Observer, Usage};
+use ringfield_comm::{Comm, Result};
+use ringfield_formats::Remark;
 
 use super::signals;
 
@@ -39,10 +39,11 @@ pub fn print_error(error: &impl Display) {
 }
 
 /// One write, so that a launcher does not cut the line up.
-fn print_line(line: String) {
+pub fn print_line(line: String) {
     let _ = stderr().write_all((line + "\n").as_bytes());
 }
 
+/// An observer that prints on standard error.
 pub struct Terminal {
     warns: bool,
     chats: bool,
@@ -56,6 +57,7 @@ pub struct Terminal {
 }
 
 impl Terminal {
+    /// Only one that `speaks` prints. A `quiet` one prints only warnings.
     pub fn new(speaks: bool, quiet: bool) -> Terminal {
         let (first_step, next_line) = (Instant::now(), FIRST_LINE);
         Terminal {
@@ -70,8 +72,13 @@ impl Terminal {
         }
     }
 
+    pub(super) fn stopped_by(mut self, flag: &Arc<AtomicBool>) -> Terminal {
+        self.is_asked_to_stop = flag.clone();
+        self
+    }
+
     /// From now on, signals stop the run at a checkpoint. Collective.
-    pub fn listen_for_signals(&mut self, world: &Comm) -> Result<()> {
+    pub(super) fn listen_for_signals(&mut self, world: &Comm) -> Result<()> {
         signals::listen(world).map(|flag| self.is_asked_to_stop = flag)
     }
 

@@ -3,6 +3,7 @@
 mod advice;
 mod bench;
 mod check;
+mod pages;
 mod predict;
 mod profile;
 mod scale;
@@ -11,8 +12,10 @@ mod workload;
 
 pub use self::bench::{Bench, bench};
 pub use self::check::{Check, HostPair, RankReport, check};
+pub use self::pages::scaling_page;
 pub(crate) use self::predict::{Demands, Forecast, Times};
 pub use self::predict::{MAX_RANKS, Predicted, Prediction, WORTHWHILE_EFFICIENCY, predict};
+pub(crate) use self::profile::FILE as PROFILE_FILE;
 pub use self::profile::{
     Collective, FileSpeeds, GravitySpeed, Kernels, LinkSpeed, MaxwellSpeed, Profile,
 };

@@ -10,7 +10,7 @@ use ringfield_formats::read_limited;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-pub(super) const FILE: &str = "machine.json";
+pub(crate) const FILE: &str = "machine.json";
 pub(super) const FORMAT: u32 = 1;
 /// In bytes. The file has a few thousand.
 const MAX_LENGTH: u64 = 1 << 20;

@@ -65,7 +65,7 @@ pub fn scale(
     for &count in counts.iter().rev() {
         let run = on_first(world, count, |machine| {
             let output = folder.unwrap_or(Path::new("")).join("run");
-            let mut warnings = Warnings(runs.is_empty().then_some(&mut *observer));
+            let mut warnings = Warnings { observer: &mut *observer, are_heard: runs.is_empty() };
             Ok((workload.run(machine, &output, &mut warnings)?, machine.shares_cores()))
         })?;
         if let Some(((usage, _), _)) = &run {
@@ -122,13 +122,20 @@ fn compare(runs: &[((Usage, Workload), bool)], profile: &Profile) -> Result<Vec<
     Ok(rows.collect())
 }
 
-/// Passes on a run's warnings, if it has an observer, and nothing else.
-struct Warnings<'a, 'b>(Option<&'a mut (dyn Observer + 'b)>);
+/// Passes on a wish to stop, a run's warnings if they `are_heard`, and nothing else.
+struct Warnings<'a, 'b> {
+    observer: &'a mut (dyn Observer + 'b),
+    are_heard: bool,
+}
 
 impl Observer for Warnings<'_, '_> {
     fn remark(&mut self, remark: Remark) {
-        if let (Some(observer), Remark::Warning(_)) = (&mut self.0, &remark) {
-            observer.remark(remark);
+        if self.are_heard && matches!(remark, Remark::Warning(_)) {
+            self.observer.remark(remark);
         }
+    }
+
+    fn wants_stop(&mut self) -> bool {
+        self.observer.wants_stop()
     }
 }

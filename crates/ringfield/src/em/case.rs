@@ -7,9 +7,11 @@ use ringfield_compute::Simd;
 use ringfield_formats::oth::{MAX_FREQUENCIES, ModelFile};
 use ringfield_maxwell::results::{FarRequest, Requests};
 use ringfield_maxwell::{OperatorKind, Settings, Solver, Survey};
+use serde::Deserialize;
 
 use super::placement::Work;
 use crate::WallTime;
+use crate::case_file::named;
 
 /// Frequencies that differ by less than this share are one.
 const SAME_FREQUENCY: f64 = 1e-12;
@@ -17,25 +19,32 @@ const SAME_FREQUENCY: f64 = 1e-12;
 const DEFAULT_SPHERE: FarRequest = FarRequest::Sphere([12, 24]);
 
 /// The options of a job. `None` stands for the default.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Case {
     /// The folder to write.
     pub output: Option<PathBuf>,
     /// Whether to replace an earlier run in that folder.
     pub overwrite: bool,
     /// Whether to go on with the run in that folder, if there is one.
+    #[serde(rename = "continue")]
     pub continues: bool,
+    /// Whether to draw `report.html` in that folder. By default it does.
+    pub report: Option<bool>,
     /// The real time within which to stop, keeping the frequencies that are solved.
     pub max_wall_time: Option<WallTime>,
     /// If there are any, they replace both of the model's lists.
+    #[serde(rename = "frequency")]
     pub frequencies: Vec<f64>,
     /// The relative residual to reach, whatever the default and the model say.
     pub tolerance: Option<f64>,
     /// The most iterations at one frequency, whatever the default and the model say.
     pub max_iterations: Option<usize>,
     /// The method for the linear system.
+    #[serde(deserialize_with = "named")]
     pub solver: Option<Solver>,
     /// How the operator is applied.
+    #[serde(deserialize_with = "named")]
     pub operator: Option<OperatorKind>,
     /// How many groups of ranks share out the frequencies.
     pub groups: Option<usize>,

@@ -7,6 +7,7 @@ use ringfield_comm::{Error, Result};
 use ringfield_formats::oth::{self, ModelFile};
 use ringfield_maxwell::results::Requests;
 use ringfield_maxwell::{FastSizes, LIGHT_SPEED, Settings, Solver, Survey};
+use ringfield_report::{Page, maxwell};
 
 use super::case::Stop;
 use super::memory::Memory;
@@ -52,22 +53,32 @@ pub struct Check {
 
 /// Reads the model in `path`, and sizes it for `ranks`, or else for this job's. Collective.
 pub fn check(machine: &Machine, case: &Case, path: &Path, ranks: Option<usize>) -> Result<Check> {
+    check_model(machine, case, &oth::read(&machine.world, path)?, path, ranks)
+}
+
+/// The same for a valid model that is at hand, which messages call `path`. Collective.
+pub fn check_model(
+    machine: &Machine,
+    case: &Case,
+    file: &ModelFile,
+    path: &Path,
+    ranks: Option<usize>,
+) -> Result<Check> {
     let (world, planned) = (&machine.world, ranks.unwrap_or(machine.world.size()));
     if !(1..=MAX_RANKS).contains(&planned) {
         return Err(Error::input(format!("--ranks must be from 1 to {MAX_RANKS}, not {planned}")));
     }
     case.validate(planned)?;
-    let file = oth::read(world, path)?;
-    let (survey, stops) = (Survey::new(&file.model), case.stops(&file));
+    let (survey, stops) = (Survey::new(&file.model), case.stops(file));
     let (memory, operator) = (Memory::new(world), case.operator.unwrap_or_default());
-    let placement = Placement::new(planned, case.groups, case.work(&file, &survey), memory.a_rank);
+    let placement = Placement::new(planned, case.groups, case.work(file, &survey), memory.a_rank);
     let of_grid = |rank| {
         placement.of(rank).map_or(0.0, |(group, slab)| {
             survey.memory(slab, placement.slabs(group), machine.team.threads(), operator)
         })
     };
     let mut doubts =
-        if world.is_root() { doubts(&file, path, &survey, &stops, &placement) } else { Vec::new() };
+        if world.is_root() { doubts(file, path, &survey, &stops, &placement) } else { Vec::new() };
     let unfit = if ranks.is_none() {
         memory.admit(of_grid(world.rank()), survey.cells()).err()
     } else {
@@ -81,7 +92,7 @@ pub fn check(machine: &Machine, case: &Case, path: &Path, ranks: Option<usize>) 
     );
     let settings = Settings {
         memory: case.memory.unwrap_or(memory.a_rank * planned as f64),
-        ..case.settings(&file, machine.simd)
+        ..case.settings(file, machine.simd)
     };
     let fast = match stops.last() {
         _ if settings.solver == Solver::Bicgstab => Err("it was asked for".into()),
@@ -92,14 +103,8 @@ pub fn check(machine: &Machine, case: &Case, path: &Path, ranks: Option<usize>) 
     };
     let memory_a_rank = match &fast {
         Ok(sizes) => {
-            let counts = outlook::counts(
-                &file,
-                &stops,
-                &placement,
-                Some(sizes),
-                &settings,
-                Known::default(),
-            );
+            let counts =
+                outlook::counts(file, &stops, &placement, Some(sizes), &settings, Known::default());
             effort::fast_memory(&survey, sizes, counts, placement.slabs(0), settings.memory)
         }
         Err(_) => (0..planned).map(of_grid).fold(0.0, f64::max),
@@ -175,6 +180,22 @@ pub(super) fn doubts(
         doubts.push(format!("{path}: its {cells} cells along X leave {idle} of the ranks idle"));
     }
     doubts
+}
+
+impl Check {
+    /// A drawing of the model that was checked, under its title or else under `name`.
+    pub fn page(&self, name: &str, file: &ModelFile) -> Page {
+        let mut page = maxwell::model_page(name, file);
+        page.facts.extend([
+            ["Unknowns".into(), self.unknowns.to_string()],
+            ["Memory of a rank".into(), in_bytes(self.memory_a_rank)],
+        ]);
+        page.facts.extend(
+            self.cells_a_wavelength
+                .map(|cells| ["Fewest cells a wavelength".into(), format!("{cells:.1}")]),
+        );
+        Page { notices: self.doubts.clone(), ..page }
+    }
 }
 
 impl fmt::Display for Check {

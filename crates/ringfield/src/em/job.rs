@@ -17,8 +17,9 @@ use super::placement::{Placement, Work};
 use super::records::{Past, Records};
 use super::summary::resonances;
 use super::sweep::{Lookout, Sweep};
-use super::{Case, FrequencySummary, Run, RunSettings, Summary};
+use super::{Case, FrequencySummary, History, Run, RunSettings, Summary};
 use crate::folder::{CHECKPOINT, Destination, Existing, Folder, SUMMARY};
+use crate::stored::ended_by;
 use crate::usage::Stopwatch;
 use crate::watch::{Reason, Watch};
 use crate::{Machine, Observer, Usage};
@@ -76,7 +77,7 @@ impl Job<'_> {
         observer.remark(Remark::Note(describe(&survey, &placement, stops.len(), known.len())));
 
         let Job { task, mut stopwatch, watch, .. } = self;
-        let lookout = (watch, &mut *observer);
+        let lookout = (watch, &mut *observer as &mut dyn Observer);
         let sweep = (&stops[..], &requests, &placement);
         let (outcome, reason) =
             solve(machine, (file, settings), sweep, lookout, &mut ledger, &mut stopwatch)?;
@@ -84,21 +85,27 @@ impl Job<'_> {
         let seconds = stopwatch.usage(machine).seconds;
         let closed =
             stopwatch.io(|| records.iter_mut().try_for_each(|own| own.close(&results, seconds)));
-        match (outcome, world.agree(closed)) {
+        let folder =
+            records.as_ref().map(|records| &records.folder).filter(|_| case.report != Some(false));
+        let outcome = match (outcome, world.agree(closed)) {
             (Err(stop), Ok(())) if stop.kind() == ErrorKind::Stopped => {
                 let place = format!(
                     "with {} of {} frequencies solved",
                     results.len() + ahead.len(),
                     all_stops.len()
                 );
-                let resume = folder_path.map(|path| format!("em resume {}", path.display()));
-                return world.agree(Err(reason.into_error(&place, resume)));
+                let resume =
+                    folder_path.as_ref().map(|path| format!("em resume {}", path.display()));
+                world.agree(Err(reason.into_error(&place, resume)))
             }
-            (Err(error), _) if error.kind() != ErrorKind::Stopped => {
-                return Err(error.at(path.display()));
-            }
-            (_, closed) => closed?,
+            (Err(error), _) if error.kind() != ErrorKind::Stopped => Err(error.at(path.display())),
+            (_, closed) => closed,
+        };
+        if let (Err(error), Some(folder)) = (&outcome, folder) {
+            let page = History::open(&folder.path).map(|history| ended_by(history.page(), error));
+            folder.write_report(page, observer);
         }
+        outcome?;
 
         let usage = stopwatch.usage(machine);
         let frequencies: Vec<_> = results.iter().map(FrequencySummary::from).collect();
@@ -124,9 +131,14 @@ impl Job<'_> {
             frequencies,
             resonances: (s11.len() > 1 && !file.model.feeds().is_empty()).then(|| resonances(&s11)),
         };
+        if let Some(folder) = folder {
+            let history =
+                History::open(&folder.path).map(|history| history.finished_with(&summary));
+            folder.write_report(history.map(|history| history.page()), observer);
+        }
         world
             .agree(records.iter().try_for_each(|records| records.folder.write_summary(&summary)))?;
-        Ok(Run { results, summary, folder: folder_path })
+        Ok(Run { results, summary, folder: folder_path, file: file.clone() })
     }
 
     /// Shares `frequencies` out, and refuses a grid that does not fit. Collective.

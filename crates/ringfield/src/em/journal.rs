@@ -10,6 +10,7 @@ use std::path::Path;
 use ringfield_comm::{Error, Result};
 use ringfield_formats::PendingFile;
 use ringfield_formats::checkpoint::{FrameReader, FrameWriter, Kind};
+use ringfield_formats::oth::{self, ModelFile};
 use ringfield_maxwell::results::Results;
 use serde::{Deserialize, Serialize};
 
@@ -34,8 +35,8 @@ pub(super) struct Task {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) enum Source {
     Text(String),
-    /// The CRC of a model that a program made.
-    Built(u32),
+    /// A model that a program made.
+    Made(Box<ModelFile>),
 }
 
 /// Bytes that were written to one of the folder's files.
@@ -71,6 +72,13 @@ impl Task {
         }
     }
 
+    pub(super) fn file(&self) -> Result<ModelFile> {
+        match &self.model {
+            Source::Text(text) => oth::parse_as(text, self.name.as_ref()),
+            Source::Made(file) => file.validate(self.name.as_ref()).map(|()| *file.clone()),
+        }
+    }
+
     /// `case`, with what it leaves open as the run had it.
     pub(super) fn fill_in(&self, case: &Case) -> Case {
         Case {
@@ -97,14 +105,19 @@ impl Task {
 }
 
 impl Piece {
-    /// Whether the file at `path` still holds it.
-    pub(super) fn is_in(&self, path: &Path) -> bool {
+    /// Its bytes, if the file at `path` still holds them.
+    pub(super) fn read(&self, path: &Path) -> Option<Vec<u8>> {
         let mut bytes = Vec::new();
         let read = File::open(path).and_then(|mut file| {
             file.seek(SeekFrom::Start(self.start))?;
             file.take(self.length).read_to_end(&mut bytes)
         });
-        read.is_ok_and(|length| length as u64 == self.length) && crc32fast::hash(&bytes) == self.crc
+        let is_whole = read.is_ok_and(|length| length as u64 == self.length);
+        (is_whole && crc32fast::hash(&bytes) == self.crc).then_some(bytes)
+    }
+
+    pub(super) fn is_in(&self, path: &Path) -> bool {
+        self.read(path).is_some()
     }
 }
 

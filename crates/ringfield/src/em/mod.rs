@@ -3,6 +3,7 @@
 mod case;
 mod check;
 pub(crate) mod effort;
+mod history;
 mod job;
 mod journal;
 mod ledger;
@@ -19,9 +20,12 @@ pub use ringfield_maxwell::{
     Settings, Solver, Survey, model, results,
 };
 
+pub use ringfield_report::maxwell::{Fields, model_page};
+
 pub use self::case::Case;
-pub use self::check::{Check, check};
+pub use self::check::{Check, check, check_model};
+pub use self::history::History;
 pub use self::outlook::Known;
 pub(crate) use self::outlook::{Outlook, kernel_name};
-pub use self::run::{Run, resume, run, solve};
+pub use self::run::{MADE, Run, resume, run, solve, solve_file};
 pub use self::summary::{FrequencySummary, Resonance, RunSettings, Summary};

@@ -9,22 +9,25 @@ use ringfield_formats::checkpoint::FrameWriter;
 use ringfield_formats::em::{self, Table};
 use ringfield_formats::oth::ModelFile;
 use ringfield_formats::{Remark, write_error};
-use ringfield_maxwell::results::{Requests, Results};
+use ringfield_maxwell::results::{NearRequest, Requests, Results};
 
 use super::journal::{self, Entry, Piece, Task};
-use crate::folder::{Folder, SUMMARY, another_run};
+use crate::folder::{Folder, REPORT, SUMMARY, another_run};
 use crate::growing_file::GrowingFile;
 use crate::{Observer, Seconds};
 
 /// Each table's name, and its name while it grows. A kill could cut many rows short, but not one.
-const TABLES: [[&str; 2]; 3] = [
-    ["spectrum.csv", "spectrum.csv"],
-    ["residuals.csv", "residuals.csv.part"],
-    ["far_field.csv", "far_field.csv.part"],
-];
+const TABLES: [[&str; 2]; 3] =
+    [["spectrum.csv", "spectrum.csv"], ["residuals.csv", "residuals.csv.part"], FAR_FIELD_NAMES];
+pub(super) const FAR_FIELD_NAMES: [&str; 2] = ["far_field.csv", "far_field.csv.part"];
 const SPECTRUM: usize = 0;
 const RESIDUALS: usize = 1;
 const FAR_FIELD: usize = 2;
+
+/// The file of the near field called `name`, at the frequency in `row`, counted from 0.
+pub(super) fn near_file(name: &str, request: &NearRequest, row: usize) -> String {
+    format!("fields/{name}_{:04}.{}", row + 1, if request.is_line() { "csv" } else { "vtk" })
+}
 
 /// What earlier jobs have done.
 #[derive(Default)]
@@ -117,6 +120,7 @@ impl<'a> Records<'a> {
         task: &Task,
         past: &Past,
     ) -> Result<Records<'a>> {
+        folder.remove(REPORT, |_| true)?;
         let journal = journal::write(&folder.path, task, &past.entries)?;
         let pieces = past.entries.iter().rev().flat_map(|entry| match entry {
             Entry::Written { pieces, .. } => &pieces[..],
@@ -168,21 +172,20 @@ impl<'a> Records<'a> {
         let (requests, has_loss, hz) = (self.requests, self.file.has_matching_loss, results.hz);
         self.rows += 1;
         self.add_history(hz, &results.convergence.history)?;
-        self.append(FAR_FIELD, |table| em::far_field(table, &results, &requests.far, has_loss))?;
-        let (mut lines, mut planes, row) = (0, 0, self.rows);
-        for (request, near) in requests.near.iter().zip(std::mem::take(&mut results.near)) {
+        self.append(FAR_FIELD, |table| {
+            for (number, (request, name)) in
+                requests.far.iter().zip(requests.far_names()).enumerate()
+            {
+                em::far_field(table, &results, (number, request, &name), has_loss);
+            }
+        })?;
+        let fields = requests.near.iter().zip(std::mem::take(&mut results.near));
+        for ((request, near), name) in fields.zip(requests.near_names()) {
             let path = self.folder.path.join("fields");
             fs::create_dir_all(&path).map_err(|cause| write_error(&path, cause))?;
-            let (name, bytes) = if request.at.iter().flatten().count() == 2 {
-                lines += 1;
-                (format!("fields/line{lines}_{row:04}.csv"), em::line_csv(&near, request.field, hz))
-            } else {
-                planes += 1;
-                (
-                    format!("fields/plane{planes}_{row:04}.vtk"),
-                    em::plane_vtk(&near, request.field, hz),
-                )
-            };
+            let write = if request.is_line() { em::line_csv } else { em::plane_vtk };
+            let (name, bytes) =
+                (near_file(&name, request, self.rows - 1), write(&near, request.field, hz));
             self.folder.write(&name, &bytes)?;
             self.note(&name, 0, &bytes);
         }

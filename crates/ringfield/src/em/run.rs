@@ -15,6 +15,9 @@ use crate::usage::Stopwatch;
 use crate::watch::Watch;
 use crate::{Machine, Observer};
 
+/// What messages call a model that came from no file.
+pub const MADE: &str = "the model";
+
 /// A finished run. Only rank 0 has the results, and the frequencies in the summary.
 pub struct Run {
     /// The results by rising frequency. Far and near fields that went into a folder are left out.
@@ -23,6 +26,8 @@ pub struct Run {
     pub summary: Summary,
     /// The folder, if one was written.
     pub folder: Option<PathBuf>,
+    /// What was solved.
+    pub file: ModelFile,
 }
 
 /// Runs the model in `path`, and writes the case's `output` or else the next free `runs/NAME-001`.
@@ -33,12 +38,32 @@ pub fn run(
     path: &Path,
     observer: &mut dyn Observer,
 ) -> Result<Run> {
-    let (mut stopwatch, watch) = clocks(machine, case, true);
-    let destination = given_destination(case)?.unwrap_or(Destination::named_after(path));
+    from_file(machine, case, path, Some(Destination::named_after(path)), observer)
+}
+
+/// The same, but nothing is written unless the case has an `output`. Collective.
+pub fn solve_file(
+    machine: &Machine,
+    case: &Case,
+    path: &Path,
+    observer: &mut dyn Observer,
+) -> Result<Run> {
+    from_file(machine, case, path, None, observer)
+}
+
+fn from_file(
+    machine: &Machine,
+    case: &Case,
+    path: &Path,
+    by_default: Option<Destination>,
+    observer: &mut dyn Observer,
+) -> Result<Run> {
+    let destination = given_destination(case)?.or(by_default);
+    let (mut stopwatch, watch) = clocks(machine, case, destination.is_some());
     let text = stopwatch.io(|| oth::read_text(&machine.world, path))?;
     let file = &stopwatch.io(|| oth::parse_as(&text, path))?;
     let task = Task::new(path, Source::Text(text), case);
-    Job { machine, case, file, task, stopwatch, watch }.carry_out(Some(destination), observer)
+    Job { machine, case, file, task, stopwatch, watch }.carry_out(destination, observer)
 }
 
 /// Runs a model that has been read or made already. Nothing is written unless the case has an
@@ -50,10 +75,11 @@ pub fn solve(
     observer: &mut dyn Observer,
 ) -> Result<Run> {
     let (stopwatch, watch) = clocks(machine, case, case.output.is_some());
-    ringfield_maxwell::validate(&file.model).map_err(|fault| Error::input(fault.cause))?;
-    let destination = given_destination(case)?;
-    let crc = destination.as_ref().map_or(0, |_| crc32fast::hash(format!("{file:?}").as_bytes()));
-    let task = Task::new(Path::new("the model"), Source::Built(crc), case);
+    file.validate(MADE.as_ref())?;
+    let (destination, task) = (
+        given_destination(case)?,
+        Task::new(MADE.as_ref(), Source::Made(file.clone().into()), case),
+    );
     Job { machine, case, file, task, stopwatch, watch }.carry_out(destination, observer)
 }
 
@@ -71,11 +97,7 @@ pub fn resume(
     }
     let task = stopwatch.io(|| world.on_root(|| journal::open(folder).map(|(task, _)| task)))?;
     let task: Task = share(world, task);
-    let Source::Text(text) = &task.model else {
-        let cause = "a program made its model, and must go on with it by `continues`";
-        return Err(Error::input(cause).at(folder.display()));
-    };
-    let (case, file) = (&task.fill_in(case), &oth::parse_as(text, task.name.as_ref())?);
+    let (case, file) = (&task.fill_in(case), &task.file()?);
     let destination = Destination::Given { path: folder.into(), existing: Existing::Continue };
     Job { machine, case, file, task, stopwatch, watch }.carry_out(Some(destination), observer)
 }

@@ -94,10 +94,6 @@ pub struct FrequencySummary {
 
 impl From<&Results> for FrequencySummary {
     fn from(Results { hz, convergence, circuit, antenna, cross_sections, .. }: &Results) -> Self {
-        let s = match (&circuit.scattering[..], &circuit.ports[..]) {
-            ([], [port]) => vec![port.reflection()],
-            (scattering, _) => scattering.to_vec(),
-        };
         let gains = antenna
             .iter()
             .flat_map(|antenna| ANTENNA_FIGURES.into_iter().zip(antenna_figures(antenna)));
@@ -119,7 +115,7 @@ impl From<&Results> for FrequencySummary {
             restarts: convergence.restarts,
             impedance: circuit.ports.iter().map(Port::impedance).map(|z| [z.re, z.im]).collect(),
             impedance_is_active: circuit.ports.len() > 1,
-            s_db: s.iter().map(|value| decibels(value.norm_sqr())).collect(),
+            s_db: circuit.s_parameters().iter().map(|value| decibels(value.norm_sqr())).collect(),
             figures: gains.chain(sections).collect(),
         }
     }

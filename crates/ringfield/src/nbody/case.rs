@@ -14,8 +14,8 @@ use ringfield_nbody::units::{Time, UnitSystem, Units};
 use serde::Deserialize;
 use strum::{EnumString, VariantNames};
 
-use super::Init;
 use super::timetable::resolve;
+use super::{Init, unit_choice};
 use crate::case_file::{self, Problem, named, one_or_more};
 use crate::machine::{check_device, check_threads};
 use crate::{Device, WallTime};
@@ -54,6 +54,8 @@ pub struct Case {
     /// Whether to go on with the run in that folder, if there is one.
     #[serde(rename = "continue")]
     pub continues: Option<bool>,
+    /// Whether to film the run, and to draw `report.html` in that folder. By default it does.
+    pub report: Option<bool>,
     /// The real time between checkpoints.
     pub checkpoint_every: Option<WallTime>,
     /// The real time within which to stop at a checkpoint.
@@ -159,6 +161,7 @@ impl Case {
             potentials: if self.potentials.is_empty() { base.potentials } else { self.potentials },
             force: self.force.or(base.force),
             output: self.output.or(base.output),
+            report: self.report.or(base.report),
             checkpoint_every: self.checkpoint_every.or(base.checkpoint_every),
             max_wall_time: self.max_wall_time.or(base.max_wall_time),
             dt: self.dt.or(base.dt),
@@ -172,6 +175,17 @@ impl Case {
             device: self.device.or(base.device),
             quiet: self.quiet.or(base.quiet),
         }
+    }
+
+    /// The same for one evaluation of the field, which has the precision that is asked for.
+    pub fn for_forces(self) -> Case {
+        Case { integrator: Some(IntegratorChoice::Leapfrog), ..self }
+    }
+
+    /// `metadata` with this case's units and G, which must agree with any that it has.
+    pub fn label(&self, metadata: Metadata) -> Result<Metadata> {
+        self.validate()?;
+        unit_choice::combine(metadata, self.units, self.gravitational_constant)
     }
 
     /// How bodies must be shared among ranks for this case.

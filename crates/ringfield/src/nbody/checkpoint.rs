@@ -6,7 +6,7 @@ use std::path::Path;
 
 use ringfield_comm::{Comm, Error, ErrorKind, Operation, Result};
 use ringfield_compute::Simd;
-use ringfield_formats::checkpoint::read_system;
+use ringfield_formats::checkpoint::{FrameReader, Kind, read_system};
 use ringfield_formats::{Metadata, Remark};
 use ringfield_nbody::external::Potential;
 use ringfield_nbody::gravity::{Precision, Settings, Solver};
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::engine::Saved;
 use super::timetable::{Moment, Stop, Timetable};
-use crate::folder::{CHECKPOINT, EARLIER_CHECKPOINT};
+use crate::folder::CHECKPOINTS;
 use crate::{Observer, Seconds};
 
 /// What defines a run.
@@ -105,7 +105,14 @@ pub(super) fn fingerprint(system: &System) -> u64 {
 
 /// The checkpoints in `folder`, the newest first. Only rank 0 can tell.
 pub(super) fn present(folder: &Path) -> Vec<&'static str> {
-    [CHECKPOINT, EARLIER_CHECKPOINT].into_iter().filter(|name| folder.join(name).exists()).collect()
+    CHECKPOINTS.into_iter().filter(|name| folder.join(name).exists()).collect()
+}
+
+/// The state in the newest checkpoint that has one. This rank reads it, without the bodies.
+pub(super) fn peek(folder: &Path) -> Result<State> {
+    let read = |name: &str| FrameReader::open(&folder.join(name), Kind::Gravity)?.value();
+    read(CHECKPOINTS[0])
+        .or_else(|fault| read(CHECKPOINTS[1]).map_err(|_| Error::input(fault.to_string())))
 }
 
 /// The newest checkpoint in `folder` that is whole, and its name. Collective.
@@ -115,7 +122,7 @@ pub(super) fn load(
     observer: &mut dyn Observer,
 ) -> Result<(State, System, &'static str)> {
     let mut faults = Vec::new();
-    for name in [CHECKPOINT, EARLIER_CHECKPOINT] {
+    for name in CHECKPOINTS {
         let path = folder.join(name);
         if world.first_rank_where(world.is_root() && path.exists()).is_none() {
             continue;

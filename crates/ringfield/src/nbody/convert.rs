@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 
 use ringfield_comm::{Comm, Error, Result};
 use ringfield_formats::{
-    Format, Metadata, Remark, input_name, share, write_bodies, write_collection, write_error,
+    Format, Input, Metadata, Remark, input_name, share, write_bodies, write_collection, write_error,
 };
 use ringfield_nbody::System;
 use ringfield_nbody::units::UnitSystem;
 
-use super::files::{LAYOUT, check_output, write};
-use super::records::{FINAL, SNAPSHOT_PATTERN, snapshot_number};
+use super::files::{LAYOUT, check_output, save};
+use super::records::{FINAL, snapshots_in};
 use super::{setup, unit_choice};
-use crate::folder::named_like;
+
 use crate::{Observer, Silent};
 
 /// What [`convert`] does about units.
@@ -26,15 +26,20 @@ pub struct Conversion {
 }
 
 impl Conversion {
-    fn read(
+    /// The bodies in `inputs`, labelled and converted. Collective.
+    pub fn read(
         self,
         world: &Comm,
         inputs: &[PathBuf],
         observer: &mut dyn Observer,
     ) -> Result<(System, Metadata)> {
-        let blame = |error: Error| error.at(input_name(inputs));
-        let mut input = setup::read(world, inputs, LAYOUT, observer)?;
-        let mut metadata = unit_choice::settle(&mut input, self.units, None).map_err(blame)?;
+        let input = setup::read(world, inputs, LAYOUT, observer)?;
+        self.apply(input).map_err(|error| error.at(input_name(inputs)))
+    }
+
+    /// The same for bodies that are at hand. Collective.
+    pub fn apply(self, mut input: Input) -> Result<(System, Metadata)> {
+        let mut metadata = unit_choice::settle(&mut input, self.units, None)?;
         let Some(target) = self.to_units else { return Ok((input.system, metadata)) };
         let cause = match (metadata.units, target.units(), metadata.cosmology) {
             (Some(from), Some(to), None) => {
@@ -50,7 +55,7 @@ impl Conversion {
             (_, _, Some(_)) => "--to-units does not apply to a cosmological snapshot",
             (None, _, _) => "it has no units for --to-units to start from. Give them with --units",
         };
-        Err(blame(Error::input(cause)))
+        Err(Error::input(cause))
     }
 }
 
@@ -65,7 +70,7 @@ pub fn convert(
 ) -> Result<usize> {
     check_output(world, output, inputs)?;
     let (system, metadata) = conversion.read(world, inputs, observer)?;
-    write(&system, &metadata, output, format, observer)?;
+    save(&system, &metadata, output, format, observer)?;
     if let Some(cosmology) = metadata.cosmology.filter(|_| !format.is_gadgets()) {
         observer.remark(Remark::Warning(format!(
             "{} has comoving positions and peculiar velocities, at a scale factor of {}",
@@ -117,8 +122,7 @@ fn frames_of(input: &Path) -> Result<Vec<PathBuf>> {
     if !input.is_dir() {
         return Ok(vec![input.into()]);
     }
-    let mut files = named_like(&[SNAPSHOT_PATTERN], input).unwrap_or_default();
-    files.sort_by_key(|file| snapshot_number(file));
+    let mut files = snapshots_in(input);
     files.extend(Some(input.join(FINAL)).filter(|file| file.exists()));
     match files.is_empty() {
         true => Err(Error::input("the folder holds no snapshots").at(input.display())),

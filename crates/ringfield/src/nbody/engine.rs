@@ -44,6 +44,18 @@ pub(super) fn solver<'a>(
         .map(|own| gravity::immersed(own, settings, potentials))
 }
 
+/// The field of `system`, from a solver that is made for this once. Collective.
+pub(super) fn field(
+    machine: &Machine,
+    law: (Settings, &[Potential]),
+    system: &System,
+    want: Want,
+) -> Result<Field> {
+    let mut field = Field::default();
+    solver(machine, law, system)?.evaluate(&system.bodies, want, &mut field);
+    Ok(field)
+}
+
 impl Saved {
     pub(super) fn steps(&self) -> u64 {
         match self {
@@ -149,11 +161,13 @@ impl<'a> Engine<'a> {
     }
 
     /// Shows `look` the system at `stop`. Before the end, the trajectory stays as it was. An adaptive
-    /// run makes that system, asks `field_of` for its field, and gives it up. Collective.
+    /// run makes that system, finds its field if it `is_measured`, and gives it up. Collective.
     pub(super) fn observe<R>(
         &mut self,
         stop: &Stop,
-        field_of: impl FnOnce(&System) -> Field,
+        machine: &Machine,
+        plan: &Plan,
+        is_measured: bool,
         look: impl FnOnce(Sight) -> R,
     ) -> Result<(R, Option<System>), Breakdown> {
         let (moment, steps) = (stop.moment, stop.moment.steps_taken());
@@ -172,7 +186,11 @@ impl<'a> Engine<'a> {
             }
             Engine::Adaptive(evolution) => {
                 let frame = evolution.frame(moment.time)?;
-                let field = field_of(&frame.system);
+                let law = (plan.settings(machine.simd), &plan.potentials[..]);
+                let field =
+                    is_measured.then(|| field(machine, law, &frame.system, Want::Potential));
+                let field =
+                    field.transpose().expect("the solver served at the start").unwrap_or_default();
                 let seen = look(Sight {
                     system: &frame.system,
                     field: &field,

@@ -22,7 +22,7 @@ pub(super) fn check_output(world: &Comm, output: &Path, inputs: &[PathBuf]) -> R
 }
 
 /// Writes the bodies, and warns of what the format does not keep. Collective.
-pub(super) fn write(
+pub fn save(
     system: &System,
     metadata: &Metadata,
     output: &Path,

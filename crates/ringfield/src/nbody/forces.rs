@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use ringfield_comm::Result;
-use ringfield_formats::{field_format, write_field};
+use ringfield_comm::{Error, Result};
+use ringfield_formats::{Input, Metadata, field_format, write_field};
 use ringfield_nbody::gravity::{Field, Settings, Want};
 use ringfield_nbody::{Breakdown, Diagnostics, System};
 
 use super::files::check_output;
 use super::setup::{self, Setup};
-use super::{Case, IntegratorChoice, engine};
+use super::{Case, engine};
 use crate::usage::Stopwatch;
 use crate::{Machine, Observer, Usage};
 
@@ -32,32 +32,56 @@ pub fn forces(
     output: &Path,
     observer: &mut dyn Observer,
 ) -> Result<Forces> {
+    field_on(machine, case, None, Some(output), observer)
+}
+
+/// The same for the `given` bodies or else the case's, and with or without a file. Collective.
+pub fn field_on(
+    machine: &Machine,
+    case: &Case,
+    given: Option<Input>,
+    output: Option<&Path>,
+    observer: &mut dyn Observer,
+) -> Result<Forces> {
     let (world, mut stopwatch) = (&machine.world, Stopwatch::start(&machine.world));
     case.validate()?;
-    let case = &Case { integrator: Some(IntegratorChoice::Leapfrog), ..case.clone() };
-    field_format(output)?;
-    let paths = &case.input[..];
-    check_output(world, output, paths)?;
-    let mut input = stopwatch.io(|| setup::bodies(world, case, observer))?;
+    let case = &case.clone().for_forces();
+    let paths = if given.is_some() { &[] } else { &case.input[..] };
+    output.map_or(Ok(()), |output| {
+        field_format(output).and_then(|_| check_output(world, output, paths))
+    })?;
+    let mut input = stopwatch.io(|| setup::bodies(world, case, given, observer))?;
     let setup = Setup::new(machine, case, &mut input, paths, observer)?;
-    let (system, settings, mut field) = (input.system, setup.settings, Field::default());
+    let (system, settings) = (input.system, setup.settings);
 
-    let mut gravity = engine::solver(machine, (settings, &case.potentials), &system)?;
-    machine.team.enter(|| gravity.evaluate(&system.bodies, Want::Potential, &mut field));
-    drop(gravity);
+    let law = (settings, &case.potentials[..]);
+    let mut field = machine.team.enter(|| engine::field(machine, law, &system, Want::Potential))?;
     let totals =
         Breakdown::check(&system, &field).and_then(|()| Diagnostics::measure(&system, &field));
-    setup.check_units(
-        (&system, &field),
-        &totals.map_err(|breakdown| setup.bad_input(breakdown))?,
-        observer,
-    )?;
+    let totals = totals.map_err(|breakdown| setup.bad_input(breakdown))?;
+    setup.check_units((&system, &field), &totals, observer)?;
 
     field
         .potentials
         .iter_mut()
         .zip(field.external_potentials.drain(..))
         .for_each(|(own, external)| *own += external);
-    stopwatch.io(|| write_field(&system, &field, &setup.metadata, output))?;
+    stopwatch.io(|| {
+        output.map_or(Ok(()), |output| write_field(&system, &field, &setup.metadata, output))
+    })?;
     Ok(Forces { system, field, settings, usage: stopwatch.usage(machine) })
+}
+
+/// This rank's accelerations of bodies that have no units of their own, with no more work than they
+/// need. `case` must come from [`Case::for_forces`], and `system` have its layout. Collective.
+pub fn accelerations(machine: &Machine, case: &Case, system: &System) -> Result<Vec<[f64; 3]>> {
+    let metadata = case.label(Metadata::default())?;
+    let settings = Settings {
+        gravitational_constant: metadata.effective_constant(),
+        ..case.settings(machine.simd)
+    };
+    let field = engine::field(machine, (settings, &case.potentials), system, Want::Acceleration)?;
+    Breakdown::check(system, &field)
+        .map_err(|breakdown| Error::input(breakdown.cause.to_string()))?;
+    Ok(field.accelerations)
 }

@@ -10,7 +10,7 @@ use ringfield_nbody::units::UnitSystem;
 use serde::Deserialize;
 use strum::{Display, EnumString, VariantNames};
 
-use super::files::{LAYOUT, check_output, write};
+use super::files::{LAYOUT, check_output, save};
 use crate::Observer;
 use crate::case_file::{name, named};
 
@@ -81,12 +81,12 @@ pub fn init(
 ) -> Result<usize> {
     check_output(world, output, &[])?;
     let (system, metadata) = options.make(world, LAYOUT)?;
-    write(&system, &metadata, output, format, observer).map(|()| system.total())
+    save(&system, &metadata, output, format, observer).map(|()| system.total())
 }
 
 impl Init {
-    /// Collective.
-    pub(super) fn make(&self, world: &Comm, layout: Layout) -> Result<(System, Metadata)> {
+    /// The bodies that it describes. Collective.
+    pub fn make(&self, world: &Comm, layout: Layout) -> Result<(System, Metadata)> {
         self.validate()?;
         let (mut system, metadata) = self.at_the_origin(world, layout)?;
         for (vectors, shift) in [

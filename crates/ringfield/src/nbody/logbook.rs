@@ -7,7 +7,7 @@ use ringfield_nbody::gravity::Field;
 use ringfield_nbody::integrators::Method;
 use ringfield_nbody::{Breakdown, Diagnostics, Structure, System};
 
-use super::checkpoint::{Plan, Progress, State};
+use super::checkpoint::{Plan, Progress};
 use super::engine::{Saved, Sight};
 use super::records::Records;
 use super::timetable::Stop;
@@ -57,11 +57,11 @@ pub(super) struct Tally {
 pub(super) fn log(
     machine: &Machine,
     (stop, sight): (&Stop, Sight),
-    state: &mut State,
+    (plan, progress): (&Plan, &mut Progress),
     records: Option<&mut Records>,
     stopwatch: &mut Stopwatch,
 ) -> Result<Tally> {
-    let (State { plan, progress }, Sight { system, field, steps, frame }) = (state, sight);
+    let Sight { system, field, steps, frame } = sight;
     let rows = match stop.row {
         true if progress.is_start(stop) => Some((progress.initial, progress.initial_structure)),
         is_due => is_due.then(|| measure(machine, plan, system, field)).transpose()?,

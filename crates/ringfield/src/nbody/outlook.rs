@@ -54,7 +54,7 @@ pub(crate) fn forecast(
             )));
         }
         None => {
-            let mut input = setup::bodies(world, case, observer)?;
+            let mut input = setup::bodies(world, case, None, observer)?;
             let metadata =
                 unit_choice::settle(&mut input, case.units, case.gravitational_constant)?;
             if case.is_adaptive() {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ringfield_comm::{Comm, Result};
-use ringfield_formats::checkpoint::write_system;
+use ringfield_formats::checkpoint::{Film, write_system};
 use ringfield_formats::{Format, Metadata, sync, write_bodies, write_error};
 use ringfield_nbody::adaptive::Event;
 use ringfield_nbody::{Diagnostics, Structure, System};
@@ -12,18 +12,18 @@ use ringfield_nbody::{Diagnostics, Structure, System};
 use super::Summary;
 use super::checkpoint::State;
 use super::tables::{self, DIAGNOSTICS, EVENTS, STRUCTURE, Table};
-use crate::folder::{CHECKPOINT, EARLIER_CHECKPOINT, Folder, in_mid_run};
+use crate::folder::{CHECKPOINT, EARLIER_CHECKPOINT, FILM, Folder, in_mid_run, named_like};
 use crate::growing_file::GrowingFile;
 
 const SNAPSHOTS: &str = "snapshots";
-pub(super) const SNAPSHOT_PATTERN: &str = "snapshots/snapshot_#.hdf5";
+const SNAPSHOT_PATTERN: &str = "snapshots/snapshot_#.hdf5";
 pub(super) const FINAL: &str = "final.hdf5";
 
 pub(super) struct Records {
     world: Comm,
     pub(super) path: PathBuf,
     /// Rank 0's claim on the folder, and its open tables.
-    folder: Option<Folder>,
+    pub(super) folder: Option<Folder>,
     tables: Vec<(Table, GrowingFile)>,
     /// Those in their table.
     events: usize,
@@ -32,8 +32,15 @@ pub(super) struct Records {
 }
 
 /// The number in a snapshot's name.
-pub(super) fn snapshot_number(path: &Path) -> Option<u64> {
+fn snapshot_number(path: &Path) -> Option<u64> {
     path.file_stem()?.to_str()?.rsplit('_').next()?.parse().ok()
+}
+
+/// The snapshots of the run in `folder`, in order.
+pub(super) fn snapshots_in(folder: &Path) -> Vec<PathBuf> {
+    let mut files = named_like(&[SNAPSHOT_PATTERN], folder).unwrap_or_default();
+    files.sort_by_key(|file| snapshot_number(file));
+    files
 }
 
 impl Records {
@@ -61,31 +68,13 @@ impl Records {
             folder.remove(SNAPSHOT_PATTERN, |path| {
                 snapshot_number(path) >= Some(progress.snapshots)
             })?;
-            let contents: [(Table, bool, Vec<u8>); 3] = [
-                (
-                    DIAGNOSTICS,
-                    true,
-                    progress
-                        .rows
-                        .iter()
-                        .flat_map(|row| tables::diagnostics(row, &progress.initial))
-                        .collect(),
-                ),
-                (
-                    STRUCTURE,
-                    progress.initial_structure.is_some(),
-                    progress.structures.iter().flat_map(tables::structure).collect(),
-                ),
-                (EVENTS, plan.can_lose_bodies, events.iter().flat_map(tables::event).collect()),
-            ];
-            let open = |(table @ (name, header), _, rows): (Table, bool, Vec<u8>)| {
-                folder.write(name, &[header.as_bytes(), &rows].concat())?;
-                Ok((
-                    table,
-                    GrowingFile::open(&folder.path.join(name), (header.len() + rows.len()) as u64)?,
-                ))
+            let is_kept = [true, progress.initial_structure.is_some(), plan.can_lose_bodies];
+            let contents = tables::contents((&progress.rows, &progress.structures, events));
+            let open = |((table @ (name, _), text), _): ((Table, Vec<u8>), bool)| {
+                folder.write(name, &text)?;
+                Ok((table, GrowingFile::open(&folder.path.join(name), text.len() as u64)?))
             };
-            contents.into_iter().filter(|table| table.1).map(open).collect()
+            contents.into_iter().zip(is_kept).filter(|table| table.1).map(open).collect()
         };
         self.tables = self.world.agree(self.folder.as_ref().map_or(Ok(Vec::new()), rewind))?;
         self.events = events.len();
@@ -148,6 +137,10 @@ impl Records {
             }
             file.commit().and_then(|()| sync(&self.path))
         }))
+    }
+
+    pub(super) fn write_film(&self, film: &Film) -> Result<()> {
+        self.world.on_root(|| film.write(&self.path.join(FILM)).map_err(in_mid_run)).map(drop)
     }
 
     /// The summary marks a run as finished, so all else is on the disk before it.

@@ -2,18 +2,20 @@
 
 use std::path::Path;
 
-use ringfield_comm::{Error, Result};
-use ringfield_formats::Remark;
+use ringfield_comm::{Comm, Error, Result};
+use ringfield_formats::checkpoint::Film;
+use ringfield_formats::{Remark, share};
 use ringfield_nbody::adaptive::Rules;
 use ringfield_nbody::gravity::Solver;
 
+use super::camera::Camera;
 use super::checkpoint::{self, Plan, State};
 use super::engine::Engine;
 use super::job::{Clocks, Job};
 use super::records::{FINAL, Records};
 use super::summary::describe;
 use super::{Case, Run};
-use crate::folder::{CHECKPOINT, Folder, SUMMARY, another_run};
+use crate::folder::{CHECKPOINT, FILM, Folder, REPORT, SUMMARY, another_run};
 use crate::{Machine, Observer};
 
 /// Goes on with the run in `folder`, on any ranks and threads, to the bits of an unbroken run. The
@@ -29,8 +31,9 @@ pub fn resume(
     case.validate()?;
     let Case { until, steps, checkpoint_every, max_wall_time, threads, device, quiet, .. } = *case;
     let changes = Case { until, steps, checkpoint_every, max_wall_time, ..Case::default() };
-    let (max_energy_error, force) = (case.max_energy_error, case.force.clone());
-    if *case != (Case { threads, device, quiet, max_energy_error, force, ..changes }) {
+    let (max_energy_error, report, force) =
+        (case.max_energy_error, case.report, case.force.clone());
+    if *case != (Case { threads, device, quiet, max_energy_error, report, force, ..changes }) {
         return Err(Error::input(
             "a resumed run keeps its settings, but for its end and its limits",
         ));
@@ -146,12 +149,12 @@ pub(super) fn go_on(
         && world.first_rank_where(world.is_root() && has_ended()).is_some();
     let is_changed = (changeable(plan), source) != (old, CHECKPOINT);
 
-    let engine =
+    let mut engine =
         Engine::resume(machine, plan, (system, progress.integrator.clone()), case.force.clone())?;
     if is_finished {
         observer.remark(Remark::Note(format!("the run in {} has finished", path.display())));
-        let job = Job { machine, engine, state, records: None, clocks, observer };
-        return job.carry_out(false).map(|run| Run { folder: Some(path.into()), ..run });
+        let job = Job { machine, engine, state, records: None, clocks, camera: None };
+        return job.carry_out(false, observer).map(|run| Run { folder: Some(path.into()), ..run });
     }
     let kernel = std::mem::replace(&mut progress.kernel, machine.simd.to_string());
     let ranks = std::mem::replace(&mut progress.ranks, world.size());
@@ -169,11 +172,29 @@ pub(super) fn go_on(
     let note = format!("resuming at step {done}, time {:?}", engine.time());
     observer.remark(Remark::Note(format!("{}\n{note}", describe(&state))));
 
+    // Without its earlier shots, a report is better drawn from the snapshots.
+    let film = (case.report != Some(false)).then(|| read_film(world, path)).flatten();
     world.agree(folder.iter().try_for_each(|folder| {
-        folder.remove(SUMMARY, |_| true)?;
+        [SUMMARY, REPORT].iter().try_for_each(|name| folder.remove(name, |_| true))?;
+        folder.remove(FILM, |_| film.is_none())?;
         // A damaged checkpoint must not take the place of the good one before it.
         folder.remove(CHECKPOINT, |_| source != CHECKPOINT)
     }))?;
     let records = Some(Records::new(world, folder));
-    Job { machine, engine, state, records, clocks, observer }.carry_out(is_changed)
+    let camera = film.map(|film| Camera::new(world, film, &state, &mut engine));
+    let is_drawn_from_folder = camera.is_none() && case.report != Some(false);
+    let run =
+        Job { machine, engine, state, records, clocks, camera }.carry_out(is_changed, observer);
+    if is_drawn_from_folder
+        && world.is_root()
+        && let Err(error) = crate::report(path, None)
+    {
+        observer.remark(Remark::Warning(format!("there is no report: {error}")));
+    }
+    run
+}
+
+/// The film in `folder`, if it is whole. Only rank 0 gets its coordinates. Collective.
+fn read_film(world: &Comm, folder: &Path) -> Option<Film> {
+    share(world, world.is_root().then(|| Film::read(&folder.join(FILM)).ok()))
 }

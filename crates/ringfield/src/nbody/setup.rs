@@ -10,8 +10,20 @@ use ringfield_nbody::{Breakdown, Diagnostics, System};
 use super::{Case, unit_choice};
 use crate::{Machine, Observer};
 
-/// The bodies that `case` names or describes. Collective.
-pub(super) fn bodies(world: &Comm, case: &Case, observer: &mut dyn Observer) -> Result<Input> {
+/// The `given` bodies, or else those that `case` names or describes. Collective.
+pub(super) fn bodies(
+    world: &Comm,
+    case: &Case,
+    given: Option<Input>,
+    observer: &mut dyn Observer,
+) -> Result<Input> {
+    match given {
+        Some(input) if input.system.partition.layout() == case.layout() => return Ok(input),
+        Some(_) => {
+            return Err(Error::input("the system is not shared out as the case's solver needs"));
+        }
+        None => {}
+    }
     match (&case.init, &case.input[..]) {
         (Some(init), _) => {
             init.make(world, case.layout()).map(|(system, metadata)| Input::new(system, metadata))

@@ -113,7 +113,7 @@ impl Summary {
 }
 
 impl RunSettings {
-    fn new(State { plan, progress }: &State) -> RunSettings {
+    pub(super) fn new(State { plan, progress }: &State) -> RunSettings {
         let [snapshot_every, diagnostics_every] = plan.timetable.intervals();
         let rules = progress.integrator.adaptive().map(|state| &state.rules);
         let is_mixed = rules.is_some_and(|rules| rules.is_mixed());

@@ -1,6 +1,6 @@
 //! The rows of a run's CSV files.
 
-use ringfield_formats::push_number;
+use ringfield_formats::{Columns, push_number};
 use ringfield_nbody::adaptive::Event;
 use ringfield_nbody::{Diagnostics, Structure};
 
@@ -18,6 +18,33 @@ pub(super) const STRUCTURE: Table = (
 );
 pub(super) const EVENTS: Table =
     ("events.csv", "time,event,id,other_id,mass,x,y,z,vx,vy,vz,energy\n");
+
+pub(super) type Rows<'a> = (&'a [Diagnostics], &'a [Structure], &'a [Event]);
+
+/// The tables as a reader of their files would get them.
+pub(super) fn columns(rows: Rows) -> [Columns; 3] {
+    contents(rows).map(|(_, text)| {
+        Columns::parse(&String::from_utf8_lossy(&text)).expect("a run's own rows can be read")
+    })
+}
+
+/// The whole text of each table.
+pub(super) fn contents((rows, structures, events): Rows) -> [(Table, Vec<u8>); 3] {
+    let text = |table: Table, rows: &mut dyn Iterator<Item = Vec<u8>>| {
+        (
+            table,
+            rows.fold(Vec::from(table.1), |mut text, row| {
+                text.extend(row);
+                text
+            }),
+        )
+    };
+    [
+        text(DIAGNOSTICS, &mut rows.iter().map(|row| diagnostics(row, &rows[0]))),
+        text(STRUCTURE, &mut structures.iter().map(structure)),
+        text(EVENTS, &mut events.iter().map(event)),
+    ]
+}
 
 #[derive(Default)]
 struct Row(Vec<u8>);

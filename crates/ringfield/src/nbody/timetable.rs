@@ -273,6 +273,11 @@ impl Timetable {
         Stop { moment: self.moment_at(time), snapshot: false, row: true, is_end: true }
     }
 
+    /// A look at the bodies at `time`, after which the run goes on.
+    pub(super) fn pause(&self, time: f64) -> Stop {
+        Stop { is_end: false, ..self.early_end(time) }
+    }
+
     pub(super) fn share_done(&self, steps: u64, time: f64) -> f64 {
         let share = match self.step_limit {
             Some(limit) => steps as f64 / limit as f64,

@@ -25,19 +25,6 @@ pub(super) fn settle(
         // Elements have no unit of time, so any will do.
         file.velocity = named.velocity;
     }
-    let metadata = combine(input, named, constant)?;
-    if input.has_elements {
-        let factor = (metadata.effective_constant() / assumed).sqrt();
-        input.system.bodies.velocities.as_flattened_mut().iter_mut().for_each(|v| *v *= factor);
-    }
-    Ok(metadata)
-}
-
-fn combine(
-    input: &mut Input,
-    named: Option<UnitSystem>,
-    constant: Option<f64>,
-) -> Result<Metadata> {
     let mut file = std::mem::take(&mut input.metadata);
     if input.has_mcluster_header && has_unit_mass(input) {
         if named.is_none() && constant.is_none() {
@@ -48,6 +35,20 @@ fn combine(
         }
         file.units = None;
     }
+    let metadata = combine(file, named, constant)?;
+    if input.has_elements {
+        let factor = (metadata.effective_constant() / assumed).sqrt();
+        input.system.bodies.velocities.as_flattened_mut().iter_mut().for_each(|v| *v *= factor);
+    }
+    Ok(metadata)
+}
+
+/// What the `file` says, with the options' units and G.
+pub(super) fn combine(
+    file: Metadata,
+    named: Option<UnitSystem>,
+    constant: Option<f64>,
+) -> Result<Metadata> {
     let same = |ours: Option<Units>, theirs| ours.is_some_and(|ours| ours.matches(theirs));
     let units = match (named, &file.units) {
         (Some(named), Some(theirs)) if !same(named.units(), theirs) => {

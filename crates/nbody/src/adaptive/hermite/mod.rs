@@ -328,13 +328,22 @@ impl Hermite {
 
     /// The bodies in the order of the input, once they are all at one time.
     pub(super) fn phases(&self) -> Vec<Phase> {
+        self.phases_by(|source| source.phase)
+    }
+
+    /// The same from their polynomials, at any time. A group has its shape at its last step.
+    pub(super) fn predicted_phases(&self) -> Vec<Phase> {
+        self.phases_by(|source| source.at(self.now()))
+    }
+
+    fn phases_by(&self, phase_of: impl Fn(&Source) -> Phase) -> Vec<Phase> {
         let mut phases = vec![Phase::default(); self.places.len()];
         self.places
             .iter()
             .zip(&self.sources)
-            .for_each(|(&place, source)| phases[place] = source.phase);
+            .for_each(|(&place, source)| phases[place] = phase_of(source));
         for (&leader, group) in &self.groups {
-            let centre = self.sources[leader as usize].phase;
+            let centre = phase_of(&self.sources[leader as usize]);
             for (node, phase) in
                 group.parts().into_iter().flat_map(|(node, phase)| node.opened(centre + phase))
             {

@@ -3,8 +3,8 @@
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
-use ringfield::comm::Comm;
-use ringfield::compute::process;
+use ringfield_comm::Comm;
+use ringfield_compute::process;
 
 use crate::cli::terminal::print_error;
 

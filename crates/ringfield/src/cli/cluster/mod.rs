@@ -7,19 +7,27 @@ mod table;
 mod tables;
 mod traces;
 
-use ringfield::Observer;
-use ringfield::cluster::{self, Profile, Workload};
-use ringfield::comm::{Error, Result, Session};
-use ringfield::compute::process;
-use ringfield::em::Known;
-use ringfield::formats::Remark;
+use crate::Observer;
+use crate::cluster::{self, Profile, Workload};
+use crate::em::Known;
+use ringfield_comm::{Error, Result, Session};
+use ringfield_compute::process;
+use ringfield_formats::Remark;
 use serde::Serialize;
 
 pub use self::options::Cluster;
+use super::Invocation;
 use super::arguments::{Common, FolderOptions};
 use super::terminal::print_result;
+use super::tools::draw;
+use crate::stored::check_page_path;
 
-pub fn execute(session: &Session, common: Common, command: Cluster) -> Result<String> {
+pub fn execute(
+    session: &Session,
+    invocation: &Invocation,
+    common: Common,
+    command: Cluster,
+) -> Result<String> {
     let (world, threads) = (session.world(), common.threads);
     let is_alone = session.launcher().is_none();
     match command {
@@ -43,11 +51,11 @@ pub fn execute(session: &Session, common: Common, command: Cluster) -> Result<St
         Cluster::Bench(FolderOptions { output, overwrite }) => {
             let (machine, mut terminal) = one_thread(common)?.start(session)?;
             if is_alone {
-                match launch::try_launcher() {
+                match launch::try_launcher(invocation) {
                     Ok(()) => {
                         terminal
                             .remark(Remark::Note("starting two ranks, to time messages".into()));
-                        return launch::relaunch(2);
+                        return launch::relaunch(invocation, 2);
                     }
                     Err(error) => {
                         terminal.remark(Remark::Warning(format!("messages are not timed: {error}")))
@@ -57,7 +65,17 @@ pub fn execute(session: &Session, common: Common, command: Cluster) -> Result<St
             let bench = cluster::bench(&machine, output.as_deref(), overwrite, &mut terminal)?;
             Ok(bench.map(|bench| tables::bench(&bench)).unwrap_or_default())
         }
-        Cluster::Predict { machine, case, ranks, bodies, iterations, solves, json, options } => {
+        Cluster::Predict {
+            machine,
+            case,
+            ranks,
+            bodies,
+            iterations,
+            solves,
+            json,
+            output,
+            options,
+        } => {
             let (_, mut terminal) = Common { threads: Some(1), ..common }.start(session)?;
             let profile = Profile::read(world, &machine)?;
             let workload = options.workload(world, case, bodies, Known { iterations, solves })?;
@@ -68,15 +86,18 @@ pub fn execute(session: &Session, common: Common, command: Cluster) -> Result<St
             let threads = threads.unwrap_or(1);
             let prediction =
                 cluster::predict(world, &profile, &workload, &ranks, threads, &mut terminal)?;
+            let drawn = draw(world, output, || prediction.page())?;
             if json {
                 let notes = std::iter::once(&prediction.description).chain(&prediction.caveats);
                 notes.for_each(|note| terminal.remark(Remark::Note(note.clone())));
                 return Ok(in_json(&prediction.rows));
             }
-            Ok(tables::prediction(&prediction, threads))
+            Ok(tables::prediction(&prediction, threads) + &drawn)
         }
-        Cluster::Scale { case, mut ranks, machine, json, options } => {
-            let (_, mut terminal) = one_thread(common)?.start(session)?;
+        Cluster::Scale { case, mut ranks, machine, json, output, options } => {
+            let mut terminal =
+                one_thread(common)?.start(session)?.1.stopped_by(&invocation.is_asked_to_stop);
+            world.on_root(|| output.as_deref().map_or(Ok(()), check_page_path))?;
             let workload = options.workload(world, Some(case), None, Known::default())?;
             let profile = machine.map(|path| Profile::read(world, &path)).transpose()?;
             if ranks.is_empty() {
@@ -94,10 +115,12 @@ pub fn execute(session: &Session, common: Common, command: Cluster) -> Result<St
                          your launcher, on that many ranks"
                     )));
                 }
-                return launch::try_launcher().and_then(|()| launch::relaunch(most));
+                return launch::try_launcher(invocation)
+                    .and_then(|()| launch::relaunch(invocation, most));
             }
             let rows = cluster::scale(world, &workload, &ranks, profile, &mut terminal)?;
-            Ok(if json { in_json(&rows) } else { tables::scaling(&rows) })
+            let drawn = draw(world, output, || cluster::scaling_page(&rows))?;
+            Ok(if json { in_json(&rows) } else { tables::scaling(&rows) + &drawn })
         }
         Cluster::Trace(options) => {
             Ok(world.on_root(|| traces::trace(&options))?.unwrap_or_default())

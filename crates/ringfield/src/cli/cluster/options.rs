@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use crate::cluster::{Algorithm, Workload};
+use crate::{em, nbody};
 use clap::{Args, Subcommand};
-use ringfield::cluster::{Algorithm, Workload};
-use ringfield::comm::{Comm, Error, Result};
-use ringfield::{by_name, em, nbody};
+use ringfield_comm::{Comm, Error, Result};
 
 use crate::cli::arguments::FolderOptions;
 use crate::cli::em::SolveOptions;
+use crate::cli::names::one_of;
 use crate::cli::nbody_options::{GravityOptions, RunOptions};
 
 #[derive(Subcommand)]
@@ -43,6 +44,9 @@ pub enum Cluster {
         /// Print JSON
         #[arg(long)]
         json: bool,
+        /// Draw the curves in this .html file
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
         #[command(flatten)]
         options: CaseOptions,
     },
@@ -59,6 +63,9 @@ pub enum Cluster {
         /// Print JSON
         #[arg(long)]
         json: bool,
+        /// Draw the curves in this .html file
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
         #[command(flatten)]
         options: CaseOptions,
     },
@@ -72,7 +79,7 @@ pub struct TraceOptions {
     #[arg(long, value_name = "P", default_value_t = 2)]
     pub ranks: usize,
     /// ring-pass, allreduce, allgather, broadcast or reduce
-    #[arg(long, value_name = "NAME", value_parser = by_name::<Algorithm>, default_value = "ring-pass")]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Algorithm>(), hide_possible_values = true, default_value = "ring-pass")]
     pub algorithm: Algorithm,
     /// The bodies in the ring pass [default: two for each rank], or the numbers in a collective
     #[arg(long, value_name = "N")]

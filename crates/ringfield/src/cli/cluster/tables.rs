@@ -1,9 +1,9 @@
 //! The text of `cluster check`, `bench`, `predict` and `scale`.
 
-use ringfield::cluster::{
+use crate::cluster::{
     Bench, Check, Kernels, LinkSpeed, MAX_RANKS, Measured, Prediction, WORTHWHILE_EFFICIENCY,
 };
-use ringfield::quantities::{counted, in_bytes, in_seconds};
+use crate::quantities::{counted, in_bytes, in_seconds};
 
 use super::table::table;
 

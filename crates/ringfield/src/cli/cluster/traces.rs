@@ -1,9 +1,9 @@
 //! The text of `cluster trace`.
 
-use ringfield::cluster::{Algorithm, Phase, Trace, trace_ring_pass, trace_schedule};
-use ringfield::comm::{Cost, Error, Link, Result};
-use ringfield::nbody::gravity::Stage;
-use ringfield::quantities::{counted, in_bytes, in_seconds};
+use crate::cluster::{Algorithm, Phase, Trace, trace_ring_pass, trace_schedule};
+use crate::nbody::gravity::Stage;
+use crate::quantities::{counted, in_bytes, in_seconds};
+use ringfield_comm::{Cost, Error, Link, Result};
 
 use super::options::TraceOptions;
 use super::table::table;

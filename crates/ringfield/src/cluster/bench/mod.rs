@@ -13,7 +13,7 @@ use ringfield_compute::process;
 use ringfield_formats::Remark;
 
 use super::profile::{FILE, FORMAT, Profile};
-use crate::folder::{Destination, Folder};
+use crate::folder::{Destination, Folder, REPORT};
 use crate::{Machine, Observer, post};
 
 /// A finished benchmark. Only rank 0 has one.
@@ -24,7 +24,7 @@ pub struct Bench {
     pub path: PathBuf,
 }
 
-/// Measures `machine`, one thread a rank, and writes `machine.json` in `output` or else in the next
+/// Measures `machine`, one thread a rank, and writes `machine.json` and its report in `output` or else in the next
 /// free `runs/machine-001`. Collective.
 pub fn bench(
     machine: &Machine,
@@ -35,12 +35,13 @@ pub fn bench(
     let world = &machine.world;
     let destination = Destination::given(&output.map(Path::to_owned), overwrite, false)?
         .unwrap_or(Destination::named_after(FILE.as_ref()));
-    let folder = world.on_root(|| Folder::claim_for(&destination, &[FILE], &[]))?;
+    let folder = world.on_root(|| Folder::claim_for(&destination, &[FILE, REPORT], &[]))?;
     let base_memory = process::peak_memory().unwrap_or(0);
     let profile =
         measure(machine, folder.as_ref().map(|folder| &*folder.path), base_memory, observer)?;
     let write = |(folder, profile): (Folder, Profile)| {
         folder.write_json(FILE, &profile)?;
+        folder.write_report(Ok(profile.page()), observer);
         Ok(Bench { profile, path: folder.path.join(FILE) })
     };
     world.agree(folder.zip(profile).map(write).transpose())
