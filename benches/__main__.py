@@ -15,6 +15,7 @@ from benches import (
     messages,
     openems,
     orbits,
+    python,
 )
 
 TABLES = {
@@ -37,6 +38,9 @@ TABLES = {
     "solvers": fast.solvers,
     "workers": fast.two_workers,
     "growth": fast.growth,
+    "reports": python.reports,
+    "python": python.whole_runs,
+    "calls": python.calls,
     "ping-pong": messages.ping_pong,
     "all-reduce": messages.all_reduce,
     "overlap": cluster.overlap,

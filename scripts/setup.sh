@@ -20,7 +20,7 @@ install_debian_packages() {
         apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-install_debian_packages openmpi-bin libopenmpi-dev mpich libmpich-dev iproute2
+install_debian_packages openmpi-bin libopenmpi-dev mpich libmpich-dev iproute2 chromium
 python3 -c 'import ensurepip' 2>/dev/null || install_debian_packages python3-venv
 if command -v apt-get >/dev/null; then
     export RINGFIELD_REQUIRE_MPI=1

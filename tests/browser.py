@@ -1,5 +1,6 @@
 """Working a report's controls in headless Chromium."""
 
+import itertools
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,7 @@ FLAGS = [
     "--disable-quic",
     "--disable-sync",
 ]
-PATIENCE = 90
+PATIENCE = 45
 
 
 @contextmanager
@@ -77,11 +78,12 @@ class Page:
         box = element.bounding_box()
         self.page.mouse.move(box["x"] + box["width"] / 2 + right, box["y"] + box["height"] / 2)
 
-    def drag(self, element):
+    def drag(self, element, has_moved):
+        """Drawing without a graphics card is slow, so it goes on until the element `has_moved`."""
         self._move_to(element)
         self.page.mouse.down()
-        self._move_to(element, 40)
-        self._move_to(element, 80)
+        offsets = itertools.cycle(range(10, 200, 20))
+        self.until(lambda: self._move_to(element, next(offsets)) or has_moved())
         self.page.mouse.up()
 
     def point_at(self, title):

@@ -4,7 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -103,14 +103,9 @@ def anywhere(request):
 @pytest.fixture
 def browse():
     """Opens a report. Any request, dialog or console error on its page fails the test."""
-    program, pages = require("chromium"), []
-    with ExitStack() as stack:
-
-        def open_page(path):
-            pages.append(Page(stack.enter_context(launch(program)), Path(path)))
-            return pages[-1]
-
-        yield open_page
+    pages = []
+    with launch(require("chromium")) as context:
+        yield lambda path: pages.append(Page(context, Path(path))) or pages[-1]
     assert [trouble for page in pages for trouble in page.troubles] == []
 
 

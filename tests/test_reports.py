@@ -62,7 +62,7 @@ def shots(path):
 def test_a_few_bodies_play_turn_and_show_their_orbits(ringfield, browse):
     header, *rows = (EXAMPLES / "figure-eight.csv").read_text().splitlines()
     Path("three.csv").write_text(
-        "\n".join([f"{header},name", *(f"{row},{MARKUP}" for row in rows)])
+        "\n".join([f"{header},name", *(f'{row},"{MARKUP}"' for row in rows)])
     )
     ringfield("run three.csv --until 6.32591398 -o out")
     page = browse("out/report.html")
@@ -84,15 +84,19 @@ def test_a_few_bodies_play_turn_and_show_their_orbits(ringfield, browse):
     page.until(lambda: bodies.locator("output").text_content() != paused)
 
     def eye():
-        camera = bodies.locator(".plot").evaluate("plot => plot.layout.scene.camera.eye")
-        return np.array([camera[axis] for axis in "xyz"])
+        live = "plot => plot._fullLayout.scene._scene.getCamera().eye"
+        return np.array(list(bodies.locator(".plot").evaluate(live).values()))
 
     before = eye()
-    page.drag(bodies.locator(".plot"))
-    page.until(lambda: not np.allclose(eye(), before))
-    turned = np.linalg.norm(eye())
-    page.page.mouse.wheel(0, -400)
-    page.until(lambda: abs(np.linalg.norm(eye()) - turned) > 0.01)
+    page.drag(bodies.locator(".plot"), lambda: abs(eye() - before).max() > 0.1)
+    turned, held = eye(), bodies.locator("output").text_content()
+    page.until(lambda: bodies.locator("output").text_content() != held)
+    assert abs(eye() - before).max() > 0.1
+    page.until(
+        lambda: (
+            page.page.mouse.wheel(0, -100) or np.linalg.norm(eye()) < np.linalg.norm(turned) - 0.05
+        )
+    )
 
     assert page.figure("Orbits").locator(".legendtext").first.text_content() == MARKUP
     assert "<path" in page.save("Orbits", "SVG").read_text()
@@ -107,7 +111,7 @@ def test_a_cluster_shows_its_radii_and_each_ranks_time(ringfield, mpirun, launch
     ours, alone = figures("out/report.html"), figures("alone/report.html")
     assert ours["Bodies"] == alone["Bodies"]
     times, positions = shots("out/report.html")
-    np.testing.assert_allclose(times, np.linspace(0, 0.02, 21))
+    np.testing.assert_allclose(times, np.linspace(0, 0.02, 21) * 977.79222, rtol=1e-6)  # in kyr
     assert set(positions[-1, :, 0]) < set(snapshot("out/final.hdf5")[:, 2].astype("f4"))
     for trace, key in zip(
         ours["Time on each rank"]["views"][0]["traces"],
@@ -120,7 +124,8 @@ def test_a_cluster_shows_its_radii_and_each_ranks_time(ringfield, mpirun, launch
         page.try_every_view()
         half_mass = table("out/structure.csv")[5, 9]
         assert f"50% : {half_mass:.6g}" in page.point_at("Lagrangian radii")
-        assert "radius (pc)" in page.text() and "2000 of the 2500" in page.text()
+        assert "radius (pc)" in page.text()
+        assert "2000 of the 2500" in page.text()
 
 
 def test_every_plot_that_a_model_asks_for_is_there(ringfield, browse):
@@ -167,16 +172,17 @@ def test_every_plot_that_a_model_asks_for_is_there(ringfield, browse):
     assert "missing or changed" in Path("other.html").read_text()
 
 
-def test_a_model_is_drawn_before_it_is_solved(anywhere, browse):
+def test_a_model_is_drawn_before_it_is_solved(anywhere, request):
     scatterer = re.sub(r"(feed|load|point) =.*\n", "", EVERY_PLOT)
     lost = "geometry = 2 1 0.001 0.002 0.001 0.002 0.001 0.002"
     Path("wave.oth").write_text(scatterer.replace("end", f"planewave = 60 30 1\n{lost}"))
     assert "drawn in model.html" in anywhere("em check wave.oth -o model.html").stdout
     anywhere.fails("em check wave.oth -o wave.oth", 2, "must end in .html")
     if anywhere.ranks == 1:
-        page = browse("model.html")
+        page = request.getfixturevalue("browse")("model.html")
         assert page.titles() == ["Geometry"]
-        assert "plane wave" in page.text() and "covers no sample" in page.text()
+        assert "plane wave" in page.text()
+        assert "covers no sample" in page.text()
 
 
 def test_a_prediction_is_drawn(ringfield, browse):
@@ -198,7 +204,8 @@ def test_a_run_is_drawn_while_it_goes_on_and_when_it_stops(ringfield, cluster):
         assert job.wait(60) == 75
     assert "has not finished" in Path("live.html").read_text()
     times, positions = shots("live.html")
-    assert times[0] == 0 and times[-1] >= 0.3
+    assert times[0] == 0
+    assert times[-1] >= 0.3
     last = snapshot(f"out/snapshots/snapshot_{round(times[-1] / 0.1):06}.hdf5")
     np.testing.assert_array_equal(positions[-1], last[:, 2:5].astype("f4"))
     assert "stopped as asked" in Path("out/report.html").read_text()
@@ -209,8 +216,10 @@ def test_an_extended_run_is_drawn_from_its_start(anywhere, cluster, steps):
     anywhere(f"run {cluster} {steps} --until 0.5 -o out")
     anywhere("resume out --until 2")
     times, positions = shots("out/report.html")
-    assert (times[0], times[-1]) == (0, 2) and 50 < len(times) < 125
-    assert 0 <= np.diff(times).min() and np.diff(times).max() < 0.1
+    assert (times[0], times[-1]) == (0, 2)
+    assert 50 < len(times) < 125
+    assert np.diff(times).min() >= 0
+    assert np.diff(times).max() < 0.1
     assert np.median(abs(np.diff(positions, axis=0))) < 0.03
 
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::arrays::{doubles, extremes};
+use crate::arrays::{doubles, ends, extremes};
 
 /// The points of one curve, and of all the curves in a view.
 const POINTS_A_CURVE: usize = 2000;
@@ -70,11 +70,28 @@ impl Axis {
         Axis { range, ..self }
     }
 
+    /// plotly labels the ticks between powers of ten with one digit, which misleads.
+    fn layout_for<'a>(&self, values: impl Iterator<Item = &'a f64>) -> Value {
+        let mut axis = self.layout();
+        if !self.is_logarithmic {
+            return axis;
+        }
+        let [low, high] = ends(values.map(|value| value.log10()));
+        axis["type"] = "log".into();
+        match high - low {
+            2.5.. => axis["dtick"] = ((high - low) / 8.0).ceil().into(),
+            0.7.. => axis["dtick"] = "D2".into(),
+            _ => {}
+        }
+        if high - low < 2.5 {
+            axis["tickformat"] = if low < -3.0 || high > 6.0 { ".2~e" } else { ".6~g" }.into();
+        }
+        axis
+    }
+
     pub(crate) fn layout(&self) -> Value {
         let mut axis = json!({ "title": { "text": self.title } });
-        if self.is_logarithmic {
-            axis["type"] = "log".into();
-        }
+
         if let Some(range) = self.range {
             axis["range"] = json!(range);
         }
@@ -89,12 +106,13 @@ impl Curve {
         Curve { name: name.into(), x, y }
     }
 
-    fn trace(&self, most: usize) -> Value {
+    fn trace(&self, most: usize, is_shown: impl Fn(&f64) -> bool) -> Value {
         let kept = extremes(&self.y, most);
         let mode = if kept.len() <= MARKED_UP_TO { "lines+markers" } else { "lines" };
         let mut trace = json!({ "name": escaped(&self.name), "mode": mode });
         trace["x"] = doubles(kept.iter().map(|&at| self.x[at]));
-        trace["y"] = doubles(kept.iter().map(|&at| self.y[at]));
+        trace["y"] =
+            doubles(kept.iter().map(|&at| Some(self.y[at]).filter(&is_shown).unwrap_or(f64::NAN)));
         trace
     }
 }
@@ -139,8 +157,14 @@ impl Figure {
             self = self.noted(&note);
         }
         let most = (points / shown.len()).min(POINTS_A_CURVE);
-        let layout = json!({ "xaxis": x.layout(), "yaxis": y.layout(), "hovermode": "x unified" });
-        self.with_view(label, shown.iter().map(|curve| curve.trace(most)).collect(), layout)
+        let across = x.layout_for(shown.iter().flat_map(|curve| &curve.x));
+        let up = y.layout_for(shown.iter().flat_map(|curve| &curve.y));
+        let layout = json!({ "xaxis": across, "yaxis": up, "hovermode": "x unified" });
+        self.with_view(
+            label,
+            shown.iter().map(|curve| curve.trace(most, is_shown)).collect(),
+            layout,
+        )
     }
 
     pub(crate) fn with_view(

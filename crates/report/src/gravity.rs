@@ -1,22 +1,25 @@
 //! The report of a gravity run.
 
 use ringfield_formats::Columns;
-use ringfield_formats::checkpoint::{Actor, Film};
+use ringfield_formats::checkpoint::Film;
 use ringfield_nbody::Structure;
 use ringfield_nbody::units::{Dimension, Units};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::arrays::{doubles, ends, in_space, raw_singles, singles};
-use crate::figure::{escaped, scene, viewpoints};
+use crate::arrays::ends;
 use crate::run::number;
-use crate::{Axis, Curve, Figure, Page, orbits};
+use crate::{Axis, Curve, Figure, Page, bodies};
 
-/// Of many bodies' coordinates, this share at each end is outside the first view.
-const OUTLIERS: f64 = 0.01;
-/// The coordinates that the view is fitted to.
-const MOST_FITTED: usize = 5000;
-const COLOURS: [&str; 8] =
-    ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"];
+/// In seconds.
+const YEAR: f64 = 31_557_600.0;
+const TIMES: [(&str, f64); 6] = [
+    ("Gyr", 1e9 * YEAR),
+    ("Myr", 1e6 * YEAR),
+    ("kyr", 1e3 * YEAR),
+    ("yr", YEAR),
+    ("day", 86_400.0),
+    ("s", 1.0),
+];
 
 /// What a run has left.
 pub struct Run<'a> {
@@ -32,35 +35,65 @@ pub struct Run<'a> {
     pub film: &'a Film,
 }
 
-struct Symbols {
-    length: String,
+/// The units of the axes.
+pub(crate) struct Symbols {
+    pub(crate) length: String,
     time: String,
     energy: String,
+    /// What follows a time, and what turns the run's times into those.
+    pub(crate) clock: &'static str,
+    pub(crate) time_factor: f64,
+}
+
+impl Symbols {
+    fn new(&Run { summary, units, diagnostics, .. }: &Run) -> Symbols {
+        let Some(units) = units else {
+            let bare = || {
+                if summary["settings"]["G"] == 1.0 { "N-body units" } else { "input's units" }
+                    .into()
+            };
+            return Symbols {
+                length: bare(),
+                time: bare(),
+                energy: bare(),
+                clock: "",
+                time_factor: 1.0,
+            };
+        };
+        let [first, last] = ends(diagnostics.numbers("time").unwrap_or_default().iter().copied());
+        let seconds = units.length / units.velocity;
+        let (clock, size) = TIMES
+            .into_iter()
+            .find(|unit| (last - first) * seconds >= 2.0 * unit.1)
+            .unwrap_or(TIMES[5]);
+        Symbols {
+            length: units.symbol(Dimension::Length),
+            time: clock.into(),
+            energy: format!(
+                "{} ({})²",
+                units.symbol(Dimension::Mass),
+                units.symbol(Dimension::Velocity)
+            ),
+            clock,
+            time_factor: seconds / size,
+        }
+    }
 }
 
 /// Draws `run`, under `title`.
 pub fn page(title: &str, run: &Run) -> Page {
-    let &Run { summary, units, diagnostics, structure, film } = run;
-    let bare = if summary["settings"]["G"] == 1.0 { "N-body units" } else { "input's units" };
-    let symbol = |name: fn(&Units) -> String| units.as_ref().map_or(bare.into(), name);
-    let symbols = Symbols {
-        length: symbol(|units| units.symbol(Dimension::Length)),
-        time: symbol(Units::time_symbol),
-        energy: symbol(|units| {
-            format!("{} ({})²", units.symbol(Dimension::Mass), units.symbol(Dimension::Velocity))
-        }),
-    };
+    let (&Run { summary, diagnostics, structure, film, .. }, symbols) = (run, Symbols::new(run));
     let last = |name: &str| diagnostics.numbers(name).and_then(<[f64]>::last).copied();
     let count = |name: &str| {
         summary[name].as_u64().filter(|count| *count > 0).map(|count| count.to_string())
     };
-    let clock = units.map_or(String::new(), |units| match units.time_symbol() {
-        symbol if symbol.contains(' ') => format!("× {symbol}"),
-        symbol => symbol,
-    });
     let facts = [
         ("Bodies", count("bodies").or(Some(film.total.to_string()))),
-        ("Time reached", last("time").map(|time| format!("{} {clock}", number(time)))),
+        (
+            "Time reached",
+            last("time")
+                .map(|time| format!("{} {}", number(time * symbols.time_factor), symbols.clock)),
+        ),
         ("Integrator", summary["settings"]["integrator"].as_str().map(String::from)),
         ("Steps", count("steps")),
         ("Mergers", count("mergers")),
@@ -72,150 +105,17 @@ pub fn page(title: &str, run: &Run) -> Page {
     ];
     let mut figures = Vec::new();
     if !film.coordinates.is_empty() {
-        let paths =
-            (0..film.cast.len()).filter(|_| film.width > 3).map(|body| orbits::path(film, body));
-        let paths = Vec::from_iter(paths);
-        figures.extend([
-            bodies(film, &paths, &symbols.length, &clock),
-            flat_orbits(film, &paths, &symbols.length),
-        ]);
+        figures.extend(bodies::figures(film, &symbols));
     }
     figures.extend(histories(diagnostics, structure, &symbols));
     let facts = facts.into_iter().filter_map(|(name, value)| Some([name.into(), value?])).collect();
     Page { title: title.into(), facts, figures, ..Page::default() }.with_summary(summary)
 }
 
-fn label(actor: &Actor) -> String {
-    if actor.name.is_empty() { format!("body {}", actor.id) } else { escaped(&actor.name) }
-}
-
-/// Ranges of one length that hold a few bodies always, and nearly all of many.
-fn framing(film: &Film) -> [[f64; 2]; 3] {
-    let is_few = film.width > 3;
-    let places = film.coordinates.chunks_exact(film.width);
-    // A step with no factor in common with the cast meets all of its bodies.
-    let step = if is_few {
-        1
-    } else {
-        [1, 7, 61][(places.len() / MOST_FITTED).max(1).ilog(7).min(2) as usize]
-    };
-    let ranges = [0, 1, 2].map(|axis| {
-        let values = places.clone().step_by(step).map(|place| f64::from(place[axis]));
-        let mut values = Vec::from_iter(values.filter(|value| value.is_finite()));
-        let (count, outside) = (values.len(), (OUTLIERS * values.len() as f64) as usize);
-        if is_few || outside == 0 {
-            return ends(values);
-        }
-        [outside, count - 1 - outside]
-            .map(|rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1)
-    });
-    let longest = ranges.iter().map(|[low, high]| high - low).fold(0.0, f64::max);
-    let half = if longest > 0.0 { 0.55 * longest } else { 1.0 };
-    ranges.map(|[low, high]| [-half, half].map(|offset| 0.5 * (low + high) + offset))
-}
-
-fn bodies(film: &Film, paths: &[[Vec<[f64; 3]>; 2]], unit: &str, clock: &str) -> Figure {
-    let (count, is_few) = (film.cast.len(), !paths.is_empty());
-    let mean = film.cast.iter().map(|actor| actor.mass).sum::<f64>() / count as f64;
-    let usual = if is_few { 11.0 } else { (110.0 / (count as f64).sqrt()).clamp(2.5, 7.0) };
-    let size = |actor: &Actor| match actor.mass / mean {
-        ratio if ratio > 0.0 => (usual * ratio.powf(0.25)).clamp(0.7 * usual, 18.0),
-        _ => 0.8 * usual,
-    };
-    let colour = |body: usize| COLOURS[body % COLOURS.len()];
-    let mut marker = json!({ "size": singles(film.cast.iter().map(size)), "opacity": 1, "line": { "width": 0 } });
-    if is_few {
-        marker["color"] = (0..count).map(colour).collect();
-    } else {
-        // Models that were put side by side come one after the other, and so get their own colours.
-        marker["color"] = doubles(film.cast.iter().map(|actor| actor.index as f64));
-        marker["colorscale"] = json!([[0, COLOURS[0]], [0.5, "#6a51a3"], [1, COLOURS[1]]]);
-    }
-    let mut traces = vec![json!({
-        "type": "scatter3d",
-        "mode": "markers",
-        "marker": marker,
-        "text": Value::from_iter(film.cast.iter().map(label)),
-        "hovertemplate": "%{text}<br>(%{x}, %{y}, %{z})<extra></extra>",
-    })];
-    for (body, [line, dots]) in paths.iter().enumerate() {
-        let style = |mode: &str| {
-            let (line, marker) = (
-                json!({ "color": colour(body), "width": 2 }),
-                json!({ "color": colour(body), "size": 1 }),
-            );
-            json!({ "type": "scatter3d", "mode": mode, "line": line, "marker": marker, "hoverinfo": "skip" })
-        };
-        let drawn =
-            [(line, "lines"), (dots, "markers")].into_iter().filter(|part| !part.0.is_empty());
-        traces.extend(drawn.map(|(points, mode)| in_space(points, style(mode))));
-    }
-    let mut figure = Figure { traces, layout: scene(unit, framing(film)), ..Figure::new("Bodies") };
-    figure.layout["showlegend"] = false.into();
-    let times = Value::from_iter(film.shots.iter().map(|shot| shot.1));
-    figure.film = json!({ "times": times, "count": count, "width": if is_few { 9 } else { 3 }, "unit": clock });
-    figure.film["coordinates"] = if is_few {
-        raw_singles(&orbits::for_playing(film))
-    } else {
-        raw_singles(&film.coordinates)
-    };
-    if count < film.total {
-        figure = figure.noted(&format!("{count} of the {} bodies are shown.", film.total));
-    }
-    let colours = if is_few { "" } else { "Colour follows the order of the input." };
-    let figure = figure.noted(colours).noted("Drag to turn, and scroll to zoom.");
-    viewpoints()
-        .into_iter()
-        .fold(figure, |figure, (label, layout)| figure.with_view(label, Vec::new(), layout))
-}
-
-/// The paths on the plane in which they spread most.
-fn flat_orbits(film: &Film, paths: &[[Vec<[f64; 3]>; 2]], unit: &str) -> Figure {
-    let figure = Figure::new("Orbits");
-    if paths.is_empty() || film.shots.len() < 2 {
-        return figure;
-    }
-    let spread = |axis: usize| {
-        let [low, high] = ends(paths.iter().flatten().flatten().map(|point| point[axis]));
-        high - low
-    };
-    let flattest = [2, 1, 0].into_iter().min_by(|a, b| spread(*a).total_cmp(&spread(*b)));
-    let axes = [[1, 2], [0, 2], [0, 1]][flattest.unwrap_or(2)];
-    let mut traces = Vec::new();
-    for (body, path) in paths.iter().enumerate() {
-        let drawn = path.iter().zip(["lines", "markers"]).filter(|part| !part.0.is_empty());
-        for (part, (points, mode)) in drawn.enumerate() {
-            let colour = COLOURS[body % COLOURS.len()];
-            let mut trace = json!({
-                "name": label(&film.cast[body]),
-                "legendgroup": body,
-                "showlegend": part == 0,
-                "mode": mode,
-                "line": { "color": colour, "width": 1.3 },
-                "marker": { "color": colour, "size": 2.5 },
-            });
-            [trace["x"], trace["y"]] =
-                axes.map(|axis| singles(points.iter().map(|point| point[axis])));
-            traces.push(trace);
-        }
-    }
-    let [x, mut y] =
-        axes.map(|axis| Axis::linear(format!("{} ({unit})", ["x", "y", "z"][axis])).layout());
-    y["scaleanchor"] = "x".into();
-    let layout = json!({ "xaxis": x, "yaxis": y, "legend": { "itemsizing": "constant" } });
-    let figure = figure.with_view("", traces, layout);
-    match paths.iter().any(|[_, dots]| dots.len() > 1) {
-        true => {
-            figure.noted("Dots stand where a body went too far between two samples for a line.")
-        }
-        false => figure,
-    }
-}
-
 fn histories(diagnostics: &Columns, structure: &Columns, symbols: &Symbols) -> [Figure; 2] {
     let curve = |table: &Columns, column: &str, name: &str| {
-        let (x, y) = (table.numbers("time")?.into(), table.numbers(column)?.into());
-        Some(Curve { name: name.into(), x, y })
+        let times = table.numbers("time")?.iter().map(|time| time * symbols.time_factor);
+        Some(Curve::new(name, times.zip(table.numbers(column)?.iter().copied())))
     };
     let time = || Axis::linear(format!("time ({})", symbols.time));
     let error = curve(diagnostics, "relative_energy_error", "relative error");

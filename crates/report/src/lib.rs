@@ -3,6 +3,7 @@
 //! Whatever a run's size, each kind of figure thins its data to its share of 10 MB.
 
 mod arrays;
+mod bodies;
 mod figure;
 pub mod gravity;
 pub mod maxwell;

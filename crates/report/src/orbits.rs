@@ -4,8 +4,10 @@ use ringfield_formats::checkpoint::Film;
 
 /// Over an arc of θ, the mean velocity misses the chord by θ²/12 of it. This allows a quarter turn.
 const MOST_MISMATCH: f64 = 0.25;
+/// Over the chord. A fall from rest has 2, and a leg of several turns far more.
+const LONGEST_TANGENT: f64 = 2.2;
 /// The points of all paths together.
-const MOST_POINTS: usize = 90_000;
+const MOST_POINTS: usize = 40_000;
 const MOST_POINTS_A_LEG: usize = 8;
 
 /// One body's way from a shot to the next.
@@ -35,7 +37,10 @@ impl Leg {
         let miss =
             [0, 1, 2].map(|axis| chord[axis] - 0.5 * (tangents[0][axis] + tangents[1][axis]));
         let square = |vector: [f64; 3]| vector.iter().map(|part| part * part).sum::<f64>();
-        (square(miss) <= MOST_MISMATCH.powi(2) * square(chord)).then_some(Leg {
+        let is_short = tangents
+            .iter()
+            .all(|tangent| square(*tangent) <= LONGEST_TANGENT.powi(2) * square(chord));
+        (is_short && square(miss) <= MOST_MISMATCH.powi(2) * square(chord)).then_some(Leg {
             start,
             chord,
             tangents,

@@ -11,13 +11,13 @@ const LAYOUT = {
   font: { family: "Helvetica, Arial, sans-serif", size: 13, color: "#1c2430" },
   // Okabe and Ito's colours, which stay apart under colour blindness.
   colorway: ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"],
-  margin: { l: 60, r: 20, t: 30, b: 50 },
-  legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom" },
+  margin: { l: 60, r: 20, t: 16, b: 50 },
+  legend: { orientation: "h", x: 0, y: 0.99, yref: "container", yanchor: "top" },
   hoverlabel: { namelength: -1 },
   xaxis: FLAT_AXIS,
   yaxis: FLAT_AXIS,
 };
-const SCENE = { xaxis: SPACE_AXIS, yaxis: SPACE_AXIS, zaxis: SPACE_AXIS, camera: { eye: { x: 1.55, y: 1.2, z: 0.9 }, center: { z: -0.12 } } };
+const SCENE = { xaxis: SPACE_AXIS, yaxis: SPACE_AXIS, zaxis: SPACE_AXIS, camera: { eye: { x: 1.6, y: 1.25, z: 0.75 }, center: { z: -0.2 } } };
 const CONFIG = { responsive: true, displaylogo: false, modeBarButtonsToRemove: ["toImage", "lasso2d", "select2d"] };
 
 function bytesOf(base64) {
@@ -87,11 +87,22 @@ function addPlayer(card, plot, film) {
     cancelAnimationFrame(request);
     [request, button.textContent] = [null, "Play"];
   };
+  // A redraw would put the camera back, so the film waits while the reader turns or zooms.
+  let heldUntil = 0;
+  const hold = (time) => () => (heldUntil = performance.now() + time);
+  plot.addEventListener("pointerdown", hold(Infinity), true);
+  plot.addEventListener("wheel", hold(400), { capture: true, passive: true });
+  for (const end of ["pointerup", "pointercancel"]) window.addEventListener(end, hold(100));
   const play = () => {
-    const [start, from] = [performance.now(), slider.value % SLIDER_STEPS];
+    let last = performance.now();
+    slider.value %= SLIDER_STEPS;
     const tick = () => {
-      slider.value = from + ((performance.now() - start) / 1000 / PLAY_SECONDS) * SLIDER_STEPS;
-      show();
+      const now = performance.now();
+      if (now > heldUntil) {
+        slider.valueAsNumber += (Math.min(now - last, 250) / 1000 / PLAY_SECONDS) * SLIDER_STEPS;
+        show();
+      }
+      last = now;
       if (slider.value < SLIDER_STEPS) request = requestAnimationFrame(tick);
       else pause();
     };
@@ -124,8 +135,6 @@ function addFigure(figure, watcher) {
       layout.scene.camera = plot.layout.scene.camera;
     }
     await Plotly.newPlot(plot, data, layout, CONFIG);
-    // A redraw in mid-turn would otherwise put the camera back.
-    plot.on("plotly_relayouting", ({ "scene.camera": camera }) => camera && (plot.layout.scene.camera = camera));
     plot.dataset.view = choice.selectedIndex;
   };
   for (const [format, scale] of [["svg", 1], ["png", 3]]) {

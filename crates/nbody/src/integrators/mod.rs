@@ -92,6 +92,11 @@ impl<'a> Integrator<'a> {
         self.system
     }
 
+    /// Gives its field potentials, after steps that did not want them. Collective.
+    pub fn find_potentials(&mut self) {
+        self.gravity.evaluate(&self.system.bodies, Want::Potential, &mut self.field);
+    }
+
     /// Takes `steps` steps. The last one evaluates what is wanted, at no change to the trajectory.
     pub fn advance(&mut self, steps: u64, want: Want) -> Result<(), Breakdown> {
         let taken = self.take(steps, self.state.dt, want);

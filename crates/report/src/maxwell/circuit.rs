@@ -157,7 +157,7 @@ fn smith_chart(run: &Run) -> Figure {
     let grid = json!({ "gridcolor": "#d5dbe3" });
     let layout = json!({
         "showlegend": true,
-        "legend": { "y": 1.06 },
+
         "smith": { "realaxis": grid, "imaginaryaxis": grid },
         "margin": { "t": 50, "b": 30 },
     });

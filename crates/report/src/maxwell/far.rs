@@ -147,15 +147,14 @@ pub(super) fn cut(run: &Run, request: usize, share: &Share) -> Figure {
         };
         let trace = |part| json!({ "type": "scatterpolar", "mode": "lines", "line": line(part), "hovertemplate": hover });
         figure.traces = (0..parts.len()).map(trace).collect();
-        let suffix =
-            if scale.unit() == "ratio" { String::new() } else { format!(" {}", scale.unit()) };
+
         figure.layout = json!({
             "showlegend": true,
-            "legend": { "y": 1.06, "title": { "text": format!("{} against {angle}", scale.title()) } },
+            "legend": {  "title": { "text": format!("{} against {angle}", scale.title()) } },
             "margin": { "t": 50, "b": 30 },
             "polar": {
                 "angularaxis": { "rotation": start.0, "direction": start.1, "dtick": 30, "gridcolor": "#d5dbe3" },
-                "radialaxis": { "ticksuffix": suffix, "showticksuffix": "last", "nticks": 5, "angle": 75, "tickangle": 75, "showline": false, "ticks": "", "gridcolor": "#d5dbe3" },
+                "radialaxis": {  "nticks": 5, "angle": 75, "tickangle": 75, "showline": false, "ticks": "", "gridcolor": "#d5dbe3" },
             },
         });
     }

@@ -104,7 +104,7 @@ fn material(model: &Model, id: usize, surface: &Surface) -> Vec<Value> {
     let own = id.saturating_sub(FIRST_MATERIAL);
     let (name, colour, opacity) = match (id, model.materials.get(own)) {
         (VACUUM, _) => ("hole".into(), "#ffffff", 0.6),
-        (CONDUCTOR, _) => ("metal".into(), "#c8833a", 1.0),
+        (CONDUCTOR, _) => ("metal".into(), "#f0b36a", 1.0),
         _ if own + 1 == COLOURS.len() && model.materials.len() > COLOURS.len() => {
             ("other materials".into(), COLOURS[own], 0.4)
         }
@@ -116,11 +116,14 @@ fn material(model: &Model, id: usize, surface: &Surface) -> Vec<Value> {
     let mut traces = Vec::new();
     if !surface.points.is_empty() {
         let lighting =
-            json!({ "ambient": 0.7, "diffuse": 0.5, "specular": 0, "facenormalsepsilon": 0 });
+            json!({ "ambient": 0.8, "diffuse": 0.4, "specular": 0, "facenormalsepsilon": 0 });
         let style = json!({ "type": "mesh3d", "name": name, "legendgroup": name, "color": colour, "opacity": opacity, "flatshading": true, "lighting": lighting });
         traces.push(with_triangles(&surface.triangles, in_space(&surface.points, style)));
     }
-    let outlines = [(&surface.wires, colour, 7.0), (&surface.edges, "#3c4654", 1.5)];
+    let outlines = [
+        (&surface.wires, if id == CONDUCTOR { "#7a4410" } else { colour }, 7.0),
+        (&surface.edges, "#3c4654", 1.5),
+    ];
     let outlines = outlines.into_iter().filter(|outline| !outline.0.is_empty());
     traces.extend(outlines.map(|(points, colour, width)| lines(points, &name, colour, width)));
     traces
@@ -139,7 +142,7 @@ fn marks((name, places, colour, symbol): (&str, &Vec<Place>, &str, &str), unit: 
         "type": "scatter3d",
         "mode": "markers",
         "name": name,
-        "marker": { "color": colour, "symbol": symbol, "size": 5 },
+        "marker": { "color": colour, "symbol": symbol, "size": 4 },
         "text": Value::from_iter((1..).zip(places.clone()).map(label)),
     });
     in_space(

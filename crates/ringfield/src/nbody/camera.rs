@@ -159,8 +159,16 @@ impl Camera {
         left.map_or(Some(actor.index), |indices| indices.binary_search(&actor.index).ok())
     }
 
+    /// Takes the last shot, unless the last whole step gave it. Collective.
+    pub(super) fn finish(&mut self, system: &System, indices: Option<&[usize]>) {
+        let last = self.film.shots[self.film.shots.len() - 1].1;
+        if (system.time - last).abs() > 4.0 * f64::EPSILON * last.abs() {
+            self.shoot((NO_STEP, system.time), system, indices);
+        }
+    }
+
     /// Takes a shot of bodies that are shared out. Collective.
-    pub(super) fn shoot(&mut self, when: (u64, f64), system: &System, indices: Option<&[usize]>) {
+    fn shoot(&mut self, when: (u64, f64), system: &System, indices: Option<&[usize]>) {
         let mut values = shot(&self.film, |actor| {
             let place = self.place(actor, indices)?;
             let rows = system.partition.local_range(self.comm.rank(), &(place..place + 1));

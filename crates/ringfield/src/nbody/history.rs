@@ -40,9 +40,16 @@ pub struct History {
     pub snapshots: Vec<PathBuf>,
     /// Its `final.hdf5`, if it has finished.
     pub end: Option<PathBuf>,
+    /// That of its folder, or nothing.
+    name: String,
     film: Film,
     /// The snapshots that the film does not reach.
     unfilmed: Vec<PathBuf>,
+}
+
+fn name_of(folder: &Path) -> String {
+    let whole = folder.canonicalize().unwrap_or_default();
+    whole.file_name().unwrap_or_default().to_string_lossy().into()
 }
 
 impl History {
@@ -50,10 +57,13 @@ impl History {
     pub fn of(run: &Run) -> History {
         let summary = serde_json::to_value(&run.summary).expect("it is plain data");
         let rows = (&run.diagnostics[..], &run.structures[..], &run.events[..]);
-        History { is_finished: true, ..History::so_far(summary, rows, run.film.clone()) }
+        History {
+            is_finished: true,
+            ..History::so_far(summary, rows, run.film.clone(), run.folder.as_deref())
+        }
     }
 
-    pub(super) fn so_far(summary: Value, rows: Rows, film: Film) -> History {
+    pub(super) fn so_far(summary: Value, rows: Rows, film: Film, folder: Option<&Path>) -> History {
         let [diagnostics, structure, events] = tables::columns(rows);
         let (snapshots, end, unfilmed) = Default::default();
         History {
@@ -64,6 +74,7 @@ impl History {
             events,
             snapshots,
             end,
+            name: folder.map(name_of).unwrap_or_default(),
             film,
             unfilmed,
         }
@@ -99,6 +110,7 @@ impl History {
             events: events?,
             snapshots,
             end,
+            name: name_of(folder),
             film,
             unfilmed,
         })
@@ -144,8 +156,8 @@ impl History {
             structure: &self.structure,
             film: film.as_ref().unwrap_or(&self.film),
         };
-        let input = settings["input"].as_str().and_then(|input| Path::new(input).file_name());
-        let title = input.map_or("Gravity".into(), |name| format!("Gravity: {}", name.display()));
+        let title =
+            if self.name.is_empty() { "Gravity".into() } else { format!("Gravity: {}", self.name) };
         let mut page = gravity::page(&title, &run);
         page.notices.extend((!self.is_finished).then(|| UNFINISHED.into()));
         Ok(page)

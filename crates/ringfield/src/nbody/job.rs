@@ -6,7 +6,7 @@ use ringfield_nbody::adaptive::Event;
 use ringfield_nbody::{Breakdown, Cause, Culprit, System};
 use serde_json::json;
 
-use super::camera::{Camera, NO_STEP};
+use super::camera::Camera;
 use super::checkpoint::State;
 use super::engine::{Engine, Sight};
 use super::logbook::{self, Tally, check_energy, metadata_of};
@@ -112,7 +112,7 @@ impl Job<'_> {
         };
         let summary = json!({ "settings": RunSettings::new(&self.state) });
         let rows = (&progress.rows[..], &progress.structures[..], self.engine.events());
-        let page = History::so_far(summary, rows, camera.film.clone()).page();
+        let page = History::so_far(summary, rows, camera.film.clone(), Some(&folder.path)).page();
         folder.write_report(page.map(|page| ended_by(page, error)), observer);
     }
 
@@ -164,7 +164,7 @@ impl Job<'_> {
                 observer.snapshot(system, &metadata_of(plan, indices));
             }
             if let Some(camera) = camera.as_mut().filter(|_| stop.is_end) {
-                camera.shoot((NO_STEP, stop.moment.time), system, indices);
+                camera.finish(system, indices);
             }
             let tally = logbook::log(
                 machine,

@@ -6,6 +6,7 @@ use ringfield_nbody::adaptive::Event;
 use ringfield_nbody::units::Time;
 use ringfield_nbody::{Diagnostics, System};
 
+use super::engine::Engine;
 use super::job::{Clocks, Job};
 use super::logbook::{check_energy, metadata_of};
 use super::run::{Opening, given_or_read};
@@ -136,6 +137,9 @@ impl<'a> Simulation<'a> {
                 _ if (last.moment.time - now) * self.timetable.dt < 0.0 => return Ok(arrived),
                 _ => last,
             };
+            if let (Err(_), Engine::Fixed(integrator)) = (&arrived, &mut self.job.engine) {
+                integrator.find_potentials();
+            }
             self.now = look(&mut self.job, &reached)?;
             Ok(arrived)
         });
