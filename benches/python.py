@@ -3,11 +3,10 @@
 import subprocess
 import sys
 import timeit
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 import ringfield
 from benches.harness import BINARY, ROOT, Workers, best, model, print_header, print_row, timed
@@ -80,7 +79,7 @@ def importing(names: str) -> float:
 def calls(rounds: int) -> None:
     three = nbody.read(EXAMPLES / "figure-eight.csv")
     positions, masses, simulation = three.positions, three.masses, nbody.Simulation(three)
-    cases = {
+    cases: dict[str, Callable[[], object]] = {
         "`accelerations`, 3 bodies": lambda: ringfield.nbody.accelerations(positions, masses),
         "The same with `softening`": lambda: nbody.accelerations(positions, masses, softening=0.01),
         "`Simulation.step`, 3 bodies": simulation.step,
@@ -88,7 +87,7 @@ def calls(rounds: int) -> None:
     }
     print_header(["Call", "Time"])
     for name, case in cases.items():
-        seconds = np.min(timeit.repeat(case, number=200, repeat=5 * rounds)) / 200
+        seconds = min(timeit.repeat(case, number=200, repeat=5 * rounds)) / 200
         print_row(name, f"{1e6 * seconds:.1f} µs")
     for names in ["ringfield", "ringfield.nbody, ringfield.em"]:
         seconds = min(importing(names) for _ in range(rounds))

@@ -29,6 +29,8 @@ pub enum Source<'py> {
     Files(Vec<PathBuf>),
 }
 
+type Vectors<'py> = Bound<'py, PyArray2<f64>>;
+
 /// A case with the machine for it, and any bodies that were given.
 struct Task {
     machine: Arc<Machine>,
@@ -76,7 +78,7 @@ pub fn accelerations<'py>(
     positions: PyReadonlyArray2<'py, f64>,
     masses: PyReadonlyArray1<'py, f64>,
     options: Bound<'py, PyDict>,
-) -> PyResult<Bound<'py, PyArray2<f64>>> {
+) -> PyResult<Vectors<'py>> {
     let (py, case) = (options.py(), settings::<Case>(&options)?.for_forces());
     let (positions, masses, machine) =
         (positions.as_slice()?.as_chunks().0, masses.as_slice()?, world.machine(case.threads)?);
@@ -93,7 +95,7 @@ pub fn forces<'py>(
     source: Source<'py>,
     options: Bound<'py, PyDict>,
     output: Option<PathBuf>,
-) -> PyResult<(Bound<'py, PyArray2<f64>>, Bound<'py, PyArray1<f64>>)> {
+) -> PyResult<(Vectors<'py>, Bound<'py, PyArray1<f64>>)> {
     let (py, Task { machine, case, given }) =
         (options.py(), Task::new(world, source, &options, Case::for_forces)?);
     let (accelerations, potentials) = Manner::on(&machine, case.quiet).attend(py, |listener| {

@@ -11,7 +11,7 @@ const LAYOUT = {
   font: { family: "Helvetica, Arial, sans-serif", size: 13, color: "#1c2430" },
   // Okabe and Ito's colours, which stay apart under colour blindness.
   colorway: ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"],
-  margin: { l: 60, r: 20, t: 16, b: 50 },
+  margin: { l: 60, r: 20, t: 16, b: 58 },
   legend: { orientation: "h", x: 0, y: 0.99, yref: "container", yanchor: "top" },
   hoverlabel: { namelength: -1 },
   xaxis: FLAT_AXIS,

@@ -151,7 +151,7 @@ pub(super) fn cut(run: &Run, request: usize, share: &Share) -> Figure {
         figure.layout = json!({
             "showlegend": true,
             "legend": {  "title": { "text": format!("{} against {angle}", scale.title()) } },
-            "margin": { "t": 50, "b": 30 },
+            "margin": { "t": 70, "b": 30 },
             "polar": {
                 "angularaxis": { "rotation": start.0, "direction": start.1, "dtick": 30, "gridcolor": "#d5dbe3" },
                 "radialaxis": {  "nticks": 5, "angle": 75, "tickangle": 75, "showline": false, "ticks": "", "gridcolor": "#d5dbe3" },
@@ -213,12 +213,14 @@ pub(super) fn sphere(
         "type": "mesh3d",
         "colorscale": "Viridis",
         "colorbar": { "title": { "text": scale.title(), "side": "right" }, "thickness": 14, "len": 0.8 },
-        "lighting": { "ambient": 0.8, "diffuse": 0.35, "specular": 0 },
+        "lighting": { "ambient": 0.9, "diffuse": 0.25, "specular": 0 },
         "customdata": angles,
         "hovertemplate": format!("θ = %{{customdata[0]:.4~g}}°, φ = %{{customdata[1]:.4~g}}°<br>%{{intensity:.4~g}} {}<extra></extra>", scale.unit()),
     });
     figure.traces = vec![with_triangles(&grid_triangles(rows.len(), columns.len()), style)];
     figure.layout = scene("", [[-1.0, 1.0]; 3]);
+    figure.layout["scene"]["camera"] =
+        json!({ "eye": { "x": 0.6, "y": -1.7, "z": 0.8 }, "center": { "z": -0.1 } });
     for name in ["x", "y", "z"] {
         let axis = &mut figure.layout["scene"][format!("{name}axis")];
         (axis["title"]["text"], axis["showticklabels"]) = (name.into(), false.into());
