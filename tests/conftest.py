@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -63,6 +64,14 @@ class Ringfield:
 @pytest.fixture(autouse=True)
 def _in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def press_ctrl_c():
+    """Has a thread that needs the GIL send the signal soon. A job in the background ignores it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda: threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture

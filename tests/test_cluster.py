@@ -50,7 +50,7 @@ def test_bench_feeds_predict_and_scale(ringfield, mpirun, cluster):
         "all-gather",
     }
     assert all(word in text for word in ["overlap", "pipeline", "ring double", "stencil"])
-    assert sorted(os.listdir("measured")) == [".ringfield", "machine.json"]
+    assert sorted(os.listdir("measured")) == [".ringfield", "machine.json", "report.html"]
     mpirun(2).fails("cluster bench -o measured", 2, "not empty")
     ringfield(f"run {cluster} --dt 0.01 --steps 1 -o measured --overwrite")
 

@@ -133,7 +133,8 @@ def test_a_models_solver_line_only_makes_the_solve_stricter(ringfield):
 def test_a_solve_that_does_not_converge_leaves_no_result(anywhere):
     run = f"em run {model()} --max-iterations 2 -o out"
     anywhere.fails(run, 1, "did not converge at 2.5e9 Hz", "the residual is", "after 2 iterations")
-    assert {path.name for path in Path("out").glob("[!.]*")} == {"checkpoint.bin", "residuals.csv"}
+    left = {path.name for path in Path("out").glob("[!.]*")}
+    assert left == {"checkpoint.bin", "report.html", "residuals.csv"}
 
 
 def test_a_bad_model_is_refused_once_with_its_line(anywhere):

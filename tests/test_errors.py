@@ -40,6 +40,8 @@ def test_a_state_that_stops_being_finite(anywhere, cluster):
     assert sorted(path.name for path in Path("out").glob("[!.]*")) == [
         "checkpoint.bin",
         "diagnostics.csv",
+        "film.bin",
+        "report.html",
         "snapshots",
         "structure.csv",
     ]

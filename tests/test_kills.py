@@ -39,7 +39,9 @@ def kill(ranks, run, draws, start_up, length):
 def check_files():
     """Under its final name a file is whole. A table that grows has whole rows."""
     for path in Path("out").rglob("[!.]*.*"):
-        if path.suffix not in (".bin", ".part", ".json"):
+        if path.suffix == ".html":
+            assert path.read_text().endswith("</html>\n")
+        elif path.suffix not in (".bin", ".part", ".json"):
             data, whole = path.read_bytes(), Path("unbroken", *path.parts[1:]).read_bytes()
             grows = path.name in ("diagnostics.csv", "structure.csv", "events.csv", "spectrum.csv")
             assert data == whole or grows and whole.startswith(data) and data[-1:] in b"\n", path

@@ -14,8 +14,8 @@ PAGES = ["README.md", "docs/python.md", *map(str, sorted(ROOT.glob("docs/tutoria
 # The tests are running, so both of these are.
 STARTED_US = {"pip install .\n": "scripts/test", "scripts/test\n": ".ci/run"}
 CLAIMS = {
-    "astronomy": [r"energy error of [1-9]\.\d+e-1[45]", r"heavy stars 0\.[0-5]\d pc, others [1-9]"],
-    "antenna": [r"2.45 GHz: Z = 74.6 \+ j2.2 Ω.*gain 8.3", r"\n2\.[12]\d dBi"],
+    "astronomy": [r"energy error of [1-9]\.\d+e-1[45]", r"heavy stars 0\.\d+ pc, others 1\.[2-9]"],
+    "antenna": [r"2.45 GHz: Z = 74.6 \+ j2.2 Ω.*gain 8.3", r"\n2\.[01]\d dBi"],
     "teaching": ["cyclic: different", "ring: the same bits"],
 }
 

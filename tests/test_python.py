@@ -4,10 +4,8 @@ import json
 import multiprocessing
 import os
 import pickle
-import signal
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -199,15 +197,14 @@ def test_a_stopped_run_opens_and_goes_on(ringfield, cluster):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_ctrl_c_stops_a_run_while_other_threads_go_on(threads):
-    """The signal is sent by a thread that needs the GIL."""
+def test_ctrl_c_stops_a_run_while_other_threads_go_on(threads, press_ctrl_c):
     stars, options = nbody.init("plummer", 300), {"dt": 1e-4, "softening": 0.1, "threads": threads}
     simulation = nbody.Simulation(stars, **options)
     for work in [
-        lambda: nbody.run(stars, until=1e6, output="out", **options),
-        lambda: simulation.advance(1e6),
+        lambda: nbody.run(stars, until=300, output="out", **options),
+        lambda: simulation.advance(300),
     ]:
-        threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+        press_ctrl_c()
         with pytest.raises(KeyboardInterrupt, match="stopped as asked"):
             work()
     assert not rf.open("out").finished

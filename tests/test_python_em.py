@@ -2,8 +2,6 @@
 
 import dataclasses
 import os
-import signal
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -134,7 +132,7 @@ def test_a_model_made_in_code_is_resumed_and_drawn_by_the_command(ringfield):
     np.testing.assert_allclose(em.resume("out").impedance, whole.impedance, rtol=1e-6)
 
 
-def test_ctrl_c_stops_a_sweep():
-    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+def test_ctrl_c_stops_a_sweep(press_ctrl_c):
+    press_ctrl_c()
     with pytest.raises(KeyboardInterrupt, match="of 9999 frequencies"):
         em.run(every_part(), frequency=np.linspace(2e9, 3e9, 9999), full=True)

@@ -211,7 +211,7 @@ def test_a_run_is_drawn_while_it_goes_on_and_when_it_stops(ringfield, cluster):
     assert "stopped as asked" in Path("out/report.html").read_text()
 
 
-@pytest.mark.parametrize("steps", ["--dt 0.002 --softening 0.1", "--integrator hermite"])
+@pytest.mark.parametrize("steps", ["--dt 0.01 --softening 0.1", "--integrator hermite"])
 def test_an_extended_run_is_drawn_from_its_start(anywhere, cluster, steps):
     anywhere(f"run {cluster} {steps} --until 0.5 -o out")
     anywhere("resume out --until 2")

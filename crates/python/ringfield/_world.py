@@ -6,6 +6,7 @@ import atexit
 import os
 import sys
 import threading
+import time
 import zlib
 from functools import cache
 from types import TracebackType
@@ -79,6 +80,8 @@ def _end_together(world: World) -> None:
         sys.stdout.flush()
         sys.stderr.flush()
         if not is_agreed:
+            # The launcher drops what it has not passed on yet.
+            time.sleep(0.5)
             world.abort(1)
 
     if world.size > 1:

@@ -22,7 +22,7 @@ use crate::folder::{CHECKPOINT, Destination, Existing, Folder, SUMMARY};
 use crate::stored::ended_by;
 use crate::usage::Stopwatch;
 use crate::watch::{Reason, Watch};
-use crate::{Machine, Observer, Usage};
+use crate::{Machine, Observer, Silent, Usage};
 
 pub(super) struct Job<'a> {
     pub(super) machine: &'a Machine,
@@ -103,7 +103,7 @@ impl Job<'_> {
         };
         if let (Err(error), Some(folder)) = (&outcome, folder) {
             let page = History::open(&folder.path).map(|history| ended_by(history.page(), error));
-            folder.write_report(page, observer);
+            folder.write_report(page, &mut Silent);
         }
         outcome?;
 

@@ -16,7 +16,7 @@ use super::{Case, History, Run, RunSettings, Summary};
 use crate::stored::ended_by;
 use crate::usage::Stopwatch;
 use crate::watch::{Look, Watch};
-use crate::{Advance, Machine, Observer, Seconds};
+use crate::{Advance, Machine, Observer, Seconds, Silent};
 
 /// The seconds between two looks at the clock, where steps are quicker than that.
 const LOOK_EVERY: f64 = 0.1;
@@ -76,7 +76,7 @@ impl Job<'_> {
         let filmed = self.write_film();
         let end = end.and_then(|end| filmed.map(|()| end));
         let End { tally, system, metadata, events } =
-            end.inspect_err(|error| self.draw_unfinished(error, observer))?;
+            end.inspect_err(|error| self.draw_unfinished(error))?;
 
         let Job { machine, engine, state, records, clocks, camera } = self;
         let system = match engine {
@@ -103,8 +103,8 @@ impl Job<'_> {
         records.write_summary(&run.summary).map(|()| run)
     }
 
-    /// The report of a run that has ended with `error`.
-    fn draw_unfinished(&self, error: &Error, observer: &mut dyn Observer) {
+    /// The report of a run that has ended with `error`, which is trouble enough to tell of.
+    fn draw_unfinished(&self, error: &Error) {
         let folder = self.records.as_ref().and_then(|records| records.folder.as_ref());
         let (Some(folder), Some(camera), progress) = (folder, &self.camera, &self.state.progress)
         else {
@@ -113,7 +113,7 @@ impl Job<'_> {
         let summary = json!({ "settings": RunSettings::new(&self.state) });
         let rows = (&progress.rows[..], &progress.structures[..], self.engine.events());
         let page = History::so_far(summary, rows, camera.film.clone(), Some(&folder.path)).page();
-        folder.write_report(page.map(|page| ended_by(page, error)), observer);
+        folder.write_report(page.map(|page| ended_by(page, error)), &mut Silent);
     }
 
     pub(super) fn first_stretch(&self) -> Stretch {
