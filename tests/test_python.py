@@ -192,8 +192,12 @@ def test_a_stopped_run_opens_and_goes_on(ringfield, cluster):
     np.testing.assert_array_equal(columns(longer.bodies), columns(whole.bodies))
     assert nbody.write_series("out", "series.pvd") == len(rf.open("out").snapshots) + 1
     nbody.run(cluster, output="out", overwrite=True, **options)
-    with pytest.raises(ValueError, match="another run now"):
+    with pytest.raises(ValueError, match="has changed since"):
         longer.save_report("stale.html")
+    opened = rf.open("out")
+    nbody.resume("out", until=0.3)
+    with pytest.raises(ValueError, match="has changed since"):
+        _ = opened.bodies
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -213,18 +217,29 @@ def test_ctrl_c_stops_a_run_while_other_threads_go_on(threads, press_ctrl_c):
     np.testing.assert_array_equal(columns(simulation.bodies), columns(run.bodies))
 
 
-def final_energy(seed):
+def short_run(seed):
     run = nbody.run(nbody.init("plummer", 400, seed=seed), steps=3, dt=1e-3, threads=2)
-    return run.summary["energy_final"]
+    return run
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_threads_and_forked_processes_run_side_by_side():
-    expected = list(map(final_energy, range(6)))
+    def seen(runs):
+        return [(run.summary["energy_final"], run.bodies.positions.tolist()) for run in runs]
+
+    expected = seen(map(short_run, range(6)))
     with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(final_energy, range(6))) == expected
+        assert seen(pool.map(short_run, range(6))) == expected
     with multiprocessing.get_context("fork").Pool(2) as pool:
-        assert pool.map_async(final_energy, range(6)).get(60) == expected
+        runs = pool.map_async(short_run, range(6)).get(60)
+    assert seen(runs) == expected
+    assert "Bodies" in runs[0]._repr_html_()
+
+
+def test_a_misspelt_attribute_is_refused():
+    for thing in [nbody.init("plummer", 1e1), rf.em.Feed("z", (0, 0, 0))]:
+        with pytest.raises(AttributeError, match="velocity"):
+            thing.velocity = 1
 
 
 def test_a_notebook_shows_a_run_that_wrote_nothing(browse):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -85,6 +86,9 @@ def test_a_shorter_dipole_resonates_higher():
     before = em.run(model, frequency=2.45e9).impedance[0, 0]
     model.shapes[1].z = (-0.0198, 0.0198)
     assert em.run(model, frequency=2.45e9).impedance[0, 0].imag < before.imag - 50
+    copy = pickle.loads(pickle.dumps(em.run(model, frequency=2.4e9)))
+    assert list(copy.model.frequencies) == [2.4e9]
+    assert copy.far_field("cut1")["gain_dbi"].max() == pytest.approx(8.3, abs=0.3)
     with pytest.raises(AttributeError, match="frequency"):
         model.frequency = 1e9
 
@@ -104,6 +108,7 @@ def test_a_shorter_dipole_resonates_higher():
         ({"frequencies": [-1]}, "frequencies must be above 0"),
         ({"far_sphere": (10**6, 10**6)}, "1800 in a sphere"),
         ({"near_fields": [em.NearRequest()]}, "one finite coordinate"),
+        ({"drawing": {"far1dscal": [0, 1]}}, "Did you mean `far1dscale`"),
         ({"boundary": em.PML(layers=0)}, "from 1 to 1000 layers"),
     ],
 )

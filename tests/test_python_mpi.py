@@ -105,3 +105,18 @@ def test_an_exception_is_printed_once_and_ends_the_job(python, line, message):
     done = python(f"from ringfield import nbody, rank\nrank = rank()\n{line}", 3)
     assert done.returncode != 0
     assert done.stderr.count(message) == done.stderr.count("Traceback") == 1, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "message"),
+    [
+        ("from mpi4py import MPI; comm = MPI.COMM_WORLD", "1 / 0", "ZeroDivisionError"),
+        ("comm = None", "raise SystemExit(3)", "rank 1 has ended without this call"),
+    ],
+)
+def test_a_rank_that_leaves_keeps_none_waiting(python, start, end, message):
+    run = "run = nbody.run(nbody.init('plummer', 50), until=0.1, comm=comm)"
+    leave = f"if not run._is_root: {end}"
+    done = python("\n".join(["from ringfield import nbody", start, run, leave, run]), 2)
+    assert done.returncode != 0
+    assert message in done.stderr

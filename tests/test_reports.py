@@ -125,7 +125,7 @@ def test_a_cluster_shows_its_radii_and_each_ranks_time(ringfield, mpirun, launch
         half_mass = table("out/structure.csv")[5, 9]
         assert f"50% : {half_mass:.6g}" in page.point_at("Lagrangian radii")
         assert "radius (pc)" in page.text()
-        assert "2000 of the 2500" in page.text()
+        assert "of the 2500 bodies are shown" in page.text()
 
 
 def test_every_plot_that_a_model_asks_for_is_there(ringfield, browse):
@@ -278,3 +278,19 @@ def test_scikit_rf_reads_a_touchstone_file_whose_title_has_markup(ringfield):
     line = skrf.Network("out/ports.s1p")
     np.testing.assert_allclose(line.s_db[:, 0, 0], [at["s_db"][0] for at in solved])
     assert not any("onerror" in path.read_text() for path in Path("out").rglob("*.csv"))
+
+
+def test_a_run_that_broke_down_is_drawn_again_in_order(ringfield):
+    Path("fall.csv").write_text("mass,x,y,z,vx,vy,vz\n1,0,0,0,0,0,0\n1,1,0,0,0,0,0\n")
+    ringfield.fails("run fall.csv --until 2 --snapshot-every 0.25 -o out", 1, "collide")
+    ringfield("report out")
+    times = shots("out/report.html")[0]
+    assert np.diff(times).min() >= 0
+    assert times[-1] == pytest.approx(np.pi / 4)
+
+
+def test_a_planet_is_seen_among_its_asteroids(ringfield):
+    ringfield(f"run {EXAMPLES}/kirkwood-gaps.toml --until 12 -o out")
+    bodies = figures("out/report.html")["Bodies"]
+    assert "body 1" in bodies["traces"][0]["text"]
+    assert bodies["layout"]["scene"]["xaxis"]["range"][1] > 4.9

@@ -48,7 +48,13 @@ impl Session {
         // SAFETY: the caller vouches for the handle, and it is used only within this call.
         let theirs = Comm::new(unsafe { library.clone().borrow(handle) }, Arc::default());
         let launcher = Some(Launcher::detect().map_or("another program", |launcher| launcher.name));
-        Ok(Session { world: theirs.split(0, 0), library: Some(library), launcher })
+        Ok(Session { world: theirs, library: Some(library), launcher }.apart())
+    }
+
+    /// The same with a copy of its world, for a process in which other code uses MPI too. Collective.
+    pub fn apart(mut self) -> Session {
+        self.world = self.world.split(0, 0);
+        self
     }
 
     fn join(threaded: bool) -> Result<Session, StartError> {

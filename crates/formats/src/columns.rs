@@ -1,7 +1,9 @@
 //! A CSV table of a run's results, read back.
 
+use serde::{Deserialize, Serialize};
+
 /// A column's cells.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Column {
     /// An empty cell is NaN.
     Numbers(Vec<f64>),
@@ -12,7 +14,7 @@ pub enum Column {
 }
 
 /// Named columns of equal length.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Columns {
     /// In the table's order.
     pub named: Vec<(String, Column)>,

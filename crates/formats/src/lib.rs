@@ -30,7 +30,7 @@ mod write;
 
 pub use columns::{Column, Columns};
 pub use format::Format;
-pub use message::share;
+pub use message::{decode, encode, share};
 pub use metadata::{Cosmology, Metadata, clean_name};
 pub use orbits::{elements as elements_in, from_states as elements_of, into_states as states_of};
 pub use pending_file::{PendingFile, sync, write_error};

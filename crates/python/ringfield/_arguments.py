@@ -55,6 +55,14 @@ def counts(values: Any, name: str, length: int) -> NDArray[np.uint64]:
     return np.require(array, np.uint64, ("C", "A", "E"))
 
 
+def whole(value: Any, name: str) -> int:
+    """Such as 1000 or 1e3."""
+    number = plain(value)
+    if not (isinstance(number, int | float) and 0 <= number < 1e15 and number % 1 == 0):
+        raise InputError(f"{name} must be a whole number from 0 up, not {value!r}")
+    return int(number)
+
+
 def paths(source: PathLike | Sequence[PathLike], name: str) -> list[str]:
     listed = [source] if isinstance(source, str | os.PathLike) else source
     if not (

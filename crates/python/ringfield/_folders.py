@@ -11,9 +11,9 @@ from ._arguments import PathLike
 
 def open(folder: PathLike) -> nbody.Run | em.Result | cluster.Machine:
     """The run in `folder` as it stands now, whether it has finished or not."""
-    found = _native.open(os.fspath(folder))
+    found = _native.open(os.path.abspath(folder) if os.path.isdir(folder) else os.fspath(folder))
     if isinstance(found, _native.Gravity):
-        return nbody.Run(found, Path(folder))
+        return nbody.Run._opened(found, Path(folder))
     if isinstance(found, _native.Maxwell):
         return em.Result(found)
     return cluster.Machine(*found)

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 import zlib
+from collections.abc import Callable
 from functools import cache
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
 
 _AGREED = "_is_on_all_ranks"
+# No digest of a call's arguments is as large.
+_LEAVING = 1 << 32
 _starting = threading.Lock()
 _launched: list[World] = []
 _of_thread = threading.local()
@@ -60,31 +63,35 @@ def _start() -> World:
     if world.is_launched:
         _launched.append(world)
         atexit.register(_close)
-        _end_together(world)
+        _end_together(world.rank, world.size, world.abort)
     return world
 
 
 def _close() -> None:
+    """Until all ranks are leaving, this one tells those that wait for it in a call."""
+    mpi = sys.modules.get("mpi4py.MPI")
     for world in _launched:
+        while not (mpi and mpi.Is_finalized()) and world.first_rank_to_differ(_LEAVING) is not None:
+            world.first_rank_where(True)
         world.close()
 
 
-def _end_together(world: World) -> None:
+def _end_together(rank: int, size: int, abort: Callable[[int], object]) -> None:
     """An exception that ends one rank would leave the others waiting for ever."""
     report = sys.excepthook
 
     def hook(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        is_agreed = getattr(error, _AGREED, 0) == world.size
-        if world.rank == 0 or not is_agreed:
+        is_agreed = getattr(error, _AGREED, 0) == size
+        if rank == 0 or not is_agreed:
             report(kind, error, trace)
         sys.stdout.flush()
         sys.stderr.flush()
         if not is_agreed:
             # The launcher drops what it has not passed on yet.
             time.sleep(0.5)
-            world.abort(1)
+            abort(1)
 
-    if world.size > 1:
+    if size > 1 and getattr(report, "__module__", None) != __name__:
         sys.excepthook = hook
 
 
@@ -106,6 +113,7 @@ def _adopted(comm: Intracomm) -> World:
     if not isinstance(world, World):
         world = World.adopt(str(mpi.__file__), mpi._handleof(comm))
         comm.Set_attr(_attribute(), world)
+        _end_together(mpi.COMM_WORLD.rank, mpi.COMM_WORLD.size, mpi.COMM_WORLD.Abort)
     return world
 
 
@@ -130,6 +138,17 @@ def _digest(value: Any, digest: int) -> int:
     return zlib.crc32(value if is_array else repr(value).encode(errors="replace"), digest)
 
 
+def _difference(world: World, other: int) -> InputError:
+    if (gone := world.first_rank_where(False)) is not None:
+        return InputError(f"rank {gone} has ended without this call, which all ranks must make")
+    error = InputError(
+        f"rank {other} gave other arguments than rank 0. All ranks share this call: seed any "
+        "random numbers alike, or give comm=MPI.COMM_SELF for separate runs"
+    )
+    setattr(error, _AGREED, world.size)
+    return error
+
+
 class Together:
     """Surrounds a call on several ranks, which must all have given it the same `arguments`."""
 
@@ -140,12 +159,7 @@ class Together:
         if self.world.size > 1:
             digest = _digest({str(place): own for place, own in enumerate(self.arguments)}, 0)
             if (other := self.world.first_rank_to_differ(digest)) is not None:
-                error = InputError(
-                    f"rank {other} gave other arguments than rank 0. All ranks share this call: "
-                    "seed any random numbers alike, or give comm=MPI.COMM_SELF for separate runs"
-                )
-                setattr(error, _AGREED, self.world.size)
-                raise error
+                raise _difference(self.world, other)
         return self.world
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:

@@ -17,6 +17,7 @@ from . import _native
 from .__main__ import PROGRAM
 from ._arguments import PathLike, plain
 from ._drawn import Drawn
+from ._errors import InputError
 from ._world import Together, alone, world_of
 
 if TYPE_CHECKING:
@@ -55,8 +56,13 @@ def _execute(world: _native.World, command: str, *files: PathLike, **options: An
             words += [f"{flag}={item}" for item in value]
         elif value is not None and value is not False:
             words.append(flag if value is True else f"{flag}={value}")
-    with Together(world, command):
-        return world.execute(PROGRAM, [*words, "--", *(os.fspath(file) for file in files)])
+    try:
+        with Together(world, command):
+            return world.execute(PROGRAM, [*words, "--", *(os.fspath(file) for file in files)])
+    except InputError as error:
+        if str(error).startswith("unexpected argument"):
+            raise TypeError(str(error)) from None
+        raise
 
 
 def _on_disk(machine: Mapping[str, Any] | PathLike, scratch: str) -> PathLike:

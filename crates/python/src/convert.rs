@@ -6,7 +6,8 @@ use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 use pythonize::depythonize;
 use ringfield::comm::{Error, ErrorKind};
-use ringfield::formats::{Column, Columns};
+use ringfield::formats::{Column, Columns, encode};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 import_exception!(ringfield._errors, InputError);
@@ -34,6 +35,17 @@ pub fn settings<T: DeserializeOwned>(options: &Bound<PyDict>) -> PyResult<T> {
         }
         Err(InputError::new_err(cause))
     })
+}
+
+/// A function, and the arguments with which it makes a copy.
+pub type Pickle<'py> = (Bound<'py, PyAny>, (Vec<u8>,));
+
+pub fn pickle<'py>(
+    py: Python<'py>,
+    function: &str,
+    value: &impl Serialize,
+) -> PyResult<Pickle<'py>> {
+    Ok((py.import("ringfield._native")?.getattr(function)?, (encode(value),)))
 }
 
 /// An array with a row for each of `rows`.

@@ -11,11 +11,11 @@ use ringfield::comm::{Comm, Error, Result};
 use ringfield::em::results::{Circuit, Port};
 use ringfield::em::{self, Case, Complex, Fields, History, MADE, Run};
 use ringfield::formats::oth::{self, ModelFile};
-use ringfield::formats::{Remark, share};
+use ringfield::formats::{Remark, decode, share};
 use ringfield::{Machine, Observer};
 
 use crate::attend::{Listener, Manner};
-use crate::convert::{matrix, raise, settings, table};
+use crate::convert::{Pickle, matrix, pickle, raise, settings, table};
 use crate::world::World;
 
 #[derive(FromPyObject)]
@@ -140,8 +140,17 @@ pub struct Maxwell(pub History);
 
 type Coordinates<'py> = [Bound<'py, PyArray1<f64>>; 3];
 
+#[pyfunction]
+pub fn unpickle_maxwell(data: &[u8]) -> PyResult<Maxwell> {
+    decode(data).map(Maxwell).map_err(raise)
+}
+
 #[pymethods]
 impl Maxwell {
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Pickle<'py>> {
+        pickle(py, "unpickle_maxwell", &self.0)
+    }
+
     #[getter]
     fn is_finished(&self) -> bool {
         self.0.is_finished

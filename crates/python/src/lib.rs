@@ -18,9 +18,11 @@ mod _native {
     #[pymodule_export]
     use crate::bodies::{elements, from_elements, init, read, to_units, write, write_series};
     #[pymodule_export]
-    use crate::em::{Maxwell, check, draw_model, read_model, resume_model, solve};
+    use crate::em::{
+        Maxwell, check, draw_model, read_model, resume_model, solve, unpickle_maxwell,
+    };
     #[pymodule_export]
-    use crate::nbody::{Gravity, Simulation, accelerations, forces, resume, run};
+    use crate::nbody::{Gravity, Simulation, accelerations, forces, resume, run, unpickle_gravity};
     #[pymodule_export]
     use crate::stored::{examples, open, report, write_example, write_page};
     #[pymodule_export]

@@ -10,13 +10,13 @@ use pyo3::types::PyDict;
 use pythonize::{depythonize, pythonize};
 use ringfield::Machine;
 use ringfield::comm::{Error, Result};
-use ringfield::formats::Input;
+use ringfield::formats::{Input, decode};
 use ringfield::nbody::{self, Body, Case, Forces, History, Run, System};
 use self_cell::self_cell;
 
 use crate::attend::{Listener, Manner};
 use crate::bodies::{Packed, Whole, share_out};
-use crate::convert::{InputError, matrix, raise, settings, table};
+use crate::convert::{InputError, Pickle, matrix, pickle, raise, settings, table};
 use crate::world::World;
 
 /// Fewer bodies gain nothing from threads, and are not worth giving up the GIL for.
@@ -139,8 +139,17 @@ pub fn resume(world: &World, folder: PathBuf, options: Bound<PyDict>) -> PyResul
 #[pyclass(frozen, module = "ringfield._native")]
 pub struct Gravity(pub History);
 
+#[pyfunction]
+pub fn unpickle_gravity(data: &[u8]) -> PyResult<Gravity> {
+    decode(data).map(Gravity).map_err(raise)
+}
+
 #[pymethods]
 impl Gravity {
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Pickle<'py>> {
+        pickle(py, "unpickle_gravity", &self.0)
+    }
+
     #[getter]
     fn is_finished(&self) -> bool {
         self.0.is_finished

@@ -52,7 +52,7 @@ impl World {
 impl World {
     #[staticmethod]
     fn start(py: Python) -> PyResult<World> {
-        World::new(py.detach(Session::start))
+        World::new(py.detach(|| Session::start().map(Session::apart)))
     }
 
     #[staticmethod]
@@ -79,6 +79,10 @@ impl World {
 
     fn first_rank_to_differ(&self, py: Python, digest: u64) -> Option<usize> {
         py.detach(|| self.comm.first_rank_where(digest != self.comm.broadcast_value(digest, 0)))
+    }
+
+    fn first_rank_where(&self, py: Python, holds: bool) -> Option<usize> {
+        py.detach(|| self.comm.first_rank_where(holds))
     }
 
     fn execute(

@@ -12,6 +12,8 @@ use crate::{Axis, Figure, orbits};
 
 /// Of many bodies' coordinates, this share at each end is outside the first view.
 const OUTLIERS: f64 = 0.01;
+/// Those with this many times the median mass are always inside it.
+const HEAVY: f64 = 1000.0;
 /// The shots that the view is fitted to, and the bodies that a shot's centre is found from.
 const FITTED_SHOTS: usize = 6;
 const FITTED_BODIES: usize = 101;
@@ -86,6 +88,15 @@ fn framing(film: &Film) -> [[f64; 2]; 3] {
     });
     let ranges = [0, 1, 2]
         .map(|axis| quantiles(places.clone().map(|place| place[axis]), [outliers, 1.0 - outliers]));
+    let [usual] = quantiles(film.cast.iter().map(|actor| actor.mass as f32), [0.5]);
+    let heavy =
+        Vec::from_iter((0..film.cast.len()).filter(|&body| film.cast[body].mass > HEAVY * usual));
+    let ranges: [[f64; 2]; 3] = std::array::from_fn(|axis| {
+        let shots = film.coordinates.chunks(film.shot_length());
+        let places = shots
+            .flat_map(|shot| heavy.iter().map(|body| f64::from(shot[body * film.width + axis])));
+        ends(places.chain(ranges[axis]))
+    });
     let longest = ranges.iter().map(|[low, high]| high - low).fold(0.0, f64::max);
     let half = if longest > 0.0 { 0.55 * longest } else { 1.0 };
     ranges.map(|[low, high]| [-half, half].map(|offset| 0.5 * (low + high) + offset))

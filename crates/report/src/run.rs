@@ -34,6 +34,9 @@ fn in_words(value: &Value) -> Option<String> {
         Value::String(text) => Some(text.clone()),
         Value::Array(items) if items.is_empty() => None,
         Value::Array(items) => Some(Vec::from_iter(items.iter().filter_map(in_words)).join("; ")),
+        other if other.as_f64().is_some_and(|value| value >= 1e7) && other.is_f64() => {
+            other.as_f64().map(number)
+        }
         other => Some(other.to_string()),
     }
 }

@@ -23,7 +23,7 @@ pub(crate) trait Library: Send + Sync {
     /// # Safety
     /// `handle` must be a communicator of this library that outlives the result.
     unsafe fn borrow(self: Arc<Self>, handle: usize) -> Box<dyn Transport>;
-    /// Whether it was started here, and so is to be ended here.
+    /// Whether it was started here, and is still to be ended here.
     fn is_ours(&self) -> bool;
     fn finalize(&self);
     fn abort(&self, status: i32);
@@ -135,7 +135,10 @@ impl<H: Handle> Library for Binding<H> {
     }
 
     fn is_ours(&self) -> bool {
-        self.initialised_here
+        let mut has_ended = 0;
+        // SAFETY: the call is allowed at any time, and on any thread.
+        unsafe { (self.functions.finalized)(&mut has_ended) };
+        self.initialised_here && has_ended == 0
     }
 
     fn finalize(&self) {

@@ -1,9 +1,7 @@
-//! Some of a run's bodies at some of its steps, for its report: a frame that describes them, and one
-//! of their coordinates as `f32`.
+//! Some of a run's bodies at some of its steps, for its report.
 
 use std::path::Path;
 
-use bytemuck::{cast_slice, pod_collect_to_vec};
 use ringfield_comm::Result;
 use serde::{Deserialize, Serialize};
 
@@ -37,8 +35,20 @@ pub struct Film {
     /// The step and the time of each shot. One that is at no whole step has `u64::MAX`.
     pub shots: Vec<(u64, f64)>,
     /// By shot, and then by body. One that has merged or escaped has NaN.
-    #[serde(skip)]
+    #[serde(with = "as_bytes")]
     pub coordinates: Vec<f32>,
+}
+
+mod as_bytes {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(values: &[f32], output: S) -> Result<S::Ok, S::Error> {
+        output.serialize_bytes(bytemuck::cast_slice(values))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<f32>, D::Error> {
+        <&[u8]>::deserialize(input).map(bytemuck::pod_collect_to_vec)
+    }
 }
 
 impl Film {
@@ -63,15 +73,13 @@ impl Film {
         let file = PendingFile::new(path)?;
         let mut frames = FrameWriter::create(file.path(), path, Kind::Gravity)?;
         frames.add(self)?;
-        frames.add_bytes(&[cast_slice(&self.coordinates)])?;
         file.commit()
     }
 
     /// Reads what [`write`](Film::write) wrote.
     pub fn read(path: &Path) -> Result<Film> {
         let mut frames = FrameReader::open(path, Kind::Gravity)?;
-        let mut film: Film = frames.value()?;
-        film.coordinates = pod_collect_to_vec(frames.next_bytes()?);
+        let film: Film = frames.value()?;
         let is_sound = matches!(film.width, 3 | 6) && film.stride > 0;
         match is_sound && film.coordinates.len() == film.shots.len() * film.shot_length() {
             true => Ok(film),

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::values::{Parsed, Values};
+use crate::suggest;
 
 pub(super) const KEYS: [&str; 18] = [
     "plotzin",
@@ -50,6 +51,13 @@ impl Drawing {
     pub(super) fn add_rest(&mut self, values: &mut Values) {
         let numbers = (0..MAX_VALUES).map_while(|_| values.number("value").ok()).collect();
         self.keys.insert(values.key.into(), numbers);
+    }
+
+    pub(super) fn validate(&self) -> Parsed {
+        match self.keys.keys().find(|key| *key != "plotfar0d" && !KEYS.contains(&key.as_str())) {
+            Some(key) => Err(format!("unknown drawing key `{key}`. {}", suggest(key, &KEYS))),
+            None => Ok(()),
+        }
     }
 
     /// Whether the value in `place` of `key` is other than 0, if it is given.

@@ -61,7 +61,7 @@ impl ModelFile {
         } else if self.model.points.len() > parser::MAX_POINTS {
             Err(format!("it is limited to {} points", parser::MAX_POINTS))
         } else {
-            requests::validate(&self.requests)
+            requests::validate(&self.requests).and_then(|()| self.drawing.validate())
         };
         let own = own.map_err(|cause| Fault { line: None, cause });
         own.and_then(|()| validate(&self.model)).map_err(|fault| blame(name, fault))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._arguments import floats, plain
+from .._arguments import floats, plain, whole
 from .._errors import Error, InputError, rewording
 from ._parts import (
     PML,
@@ -161,10 +161,15 @@ def _source(model: Model, lines: Iterator[int]) -> dict[str, Any]:
 
 def _boundaries(model: Model) -> list[Any]:
     given = [model.boundary] * 3 if isinstance(model.boundary, str | PML) else model.boundary
-    if len(given) != 3:
-        raise InputError("boundary must be one for all axes, or three")
+    if not isinstance(given, Sequence) or len(given) != 3:
+        raise InputError("boundary must be a name or a PML() for all axes, or three of those")
     return [
-        {"Pml": {"layers": plain(own.layers), **_numbers(own, "boundary", "order", "reflection")}}
+        {
+            "Pml": {
+                "layers": whole(own.layers, "boundary.layers"),
+                **_numbers(own, "boundary", "order", "reflection"),
+            }
+        }
         if isinstance(own, PML)
         else _named(own, "boundary, unless a PML,", _BOUNDARIES)
         for own in given
@@ -180,10 +185,12 @@ def _requests(model: Model) -> dict[str, Any]:
         if (cut.theta is None) == (cut.phi is None):
             raise InputError(f"{name} must have a theta or a phi, and not both")
         kind, angle = ("Vertical", "phi") if cut.theta is None else ("Horizontal", "theta")
-        far.append({kind: {"divisions": plain(cut.steps), **_numbers(cut, name, angle)}})
+        far.append(
+            {kind: {"divisions": whole(cut.steps, f"{name}.steps"), **_numbers(cut, name, angle)}}
+        )
     if model.far_sphere is not None:
-        floats(model.far_sphere, "far_sphere", 2)
-        far.append({"Sphere": plain(model.far_sphere)})
+        steps = floats(model.far_sphere, "far_sphere", 2)
+        far.append({"Sphere": [whole(own, "far_sphere") for own in steps]})
     near = [
         {
             "field": _named(own.field, f"{name}.field", _FIELDS),

@@ -13,7 +13,7 @@ Axis: TypeAlias = Literal["x", "y", "z"]
 Numbers: TypeAlias = Sequence[float]
 
 
-@dataclass
+@dataclass(slots=True)
 class Material:
     """Relative permittivity and permeability, with losses in S/m and Ω/m."""
 
@@ -23,7 +23,7 @@ class Material:
     magnetic_conductivity: float = 0.0
 
 
-@dataclass
+@dataclass(slots=True)
 class Dispersive:
     """ε = permittivity + a/(jω) + b/(c + jω), which covers Debye's and Drude's laws."""
 
@@ -36,7 +36,7 @@ class Dispersive:
 Filling: TypeAlias = Material | Dispersive | Literal["metal", "vacuum"]
 
 
-@dataclass
+@dataclass(slots=True)
 class Box:
     """A box, by its range on each axis. One number for a range makes a sheet, and two a wire."""
 
@@ -46,7 +46,7 @@ class Box:
     material: Filling = "metal"
 
 
-@dataclass
+@dataclass(slots=True)
 class Ellipsoid:
     """The ellipsoid in the box of these ranges."""
 
@@ -56,7 +56,7 @@ class Ellipsoid:
     material: Filling = "metal"
 
 
-@dataclass
+@dataclass(slots=True)
 class Cylinder:
     """The elliptic cylinder along `axis` in the box of these ranges."""
 
@@ -67,7 +67,7 @@ class Cylinder:
     material: Filling = "metal"
 
 
-@dataclass
+@dataclass(slots=True)
 class Prism:
     """A triangle of three `corners` (u, v), drawn out over the range `span` of `axis`."""
 
@@ -77,7 +77,7 @@ class Prism:
     material: Filling = "metal"
 
 
-@dataclass
+@dataclass(slots=True)
 class Frustum:
     """A pyramid or cone about the line `center` (u, v), with full `widths` (u, v) at each end."""
 
@@ -92,7 +92,7 @@ class Frustum:
 Shape: TypeAlias = Box | Ellipsoid | Cylinder | Prism | Frustum
 
 
-@dataclass
+@dataclass(slots=True)
 class Feed:
     """A voltage gap on the edge along `direction` that is nearest to `at`.
 
@@ -108,7 +108,7 @@ class Feed:
     delay: float = 0.0
 
 
-@dataclass
+@dataclass(slots=True)
 class Load:
     """A resistor, capacitor or inductor on an edge, of `value` ohms, farads or henries."""
 
@@ -118,7 +118,7 @@ class Load:
     value: float
 
 
-@dataclass
+@dataclass(slots=True)
 class Point:
     """An edge whose voltage is read. The first gives the waves for the S-parameters."""
 
@@ -126,7 +126,7 @@ class Point:
     at: Numbers
 
 
-@dataclass
+@dataclass(slots=True)
 class PlaneWave:
     """1 V/m that comes from (theta, phi), with E along -θ or along +φ."""
 
@@ -135,7 +135,7 @@ class PlaneWave:
     polarization: Literal["theta", "phi"] = "theta"
 
 
-@dataclass
+@dataclass(slots=True)
 class PML:
     """A perfectly matched layer outside the mesh, at both ends of an axis."""
 
@@ -147,7 +147,7 @@ class PML:
 Boundary: TypeAlias = PML | Literal["mur", "periodic", "floquet"]
 
 
-@dataclass
+@dataclass(slots=True)
 class Cut:
     """The far field all the way round, at one `theta` or at one `phi`."""
 
@@ -156,7 +156,7 @@ class Cut:
     steps: int = 72
 
 
-@dataclass
+@dataclass(slots=True)
 class NearRequest:
     """E or H on the plane of one coordinate, or the line of two. `component` is the one to draw."""
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _native
-from .._arguments import Floats, PathLike, counts, floats, options_of, paths, plain
+from .._arguments import Floats, PathLike, counts, floats, options_of, paths, plain, whole
 from .._errors import InputError
 from ._options import InitOptions
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _TYPES = 6
+_ARRAYS = ("masses", "positions", "velocities", "ids", "types", "softenings", "radii")
+_ATTRIBUTES = (*_ARRAYS, "names", "time", "units", "G", "_origin")
 _ELEMENTS = ("a", "e", "i", "node", "peri", "anomaly")
 
 
@@ -70,6 +72,12 @@ class Bodies:
         self.time, self.units, self.G = time, units, G
         # What a file said of how they were evolved, which a run from them warns about.
         self._origin: object = None
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # A misspelt name would otherwise change nothing, and say nothing.
+        if name not in _ATTRIBUTES:
+            raise AttributeError(f"Bodies have no attribute {name!r}")
+        super().__setattr__(name, value)
 
     def __len__(self) -> int:
         return len(self.masses)
@@ -174,7 +182,11 @@ def init(model: str, n: int | None = None, **options: Unpack[InitOptions]) -> Bo
     """`n` bodies of a model: "plummer", "king", "hernquist", "cold-sphere", "disc",
     "outer-solar-system", "asteroid-belt" or "line". A seed gives the command line's bodies.
     """
-    recipe = {"model": model, "bodies": plain(n), **options_of(options, InitOptions)}
+    recipe = {
+        "model": model,
+        "bodies": None if n is None else whole(n, "n"),
+        **options_of(options, InitOptions),
+    }
     return Bodies._unpacked(_native.init(recipe))
 
 

@@ -20,12 +20,18 @@ if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
     from typing_extensions import Unpack
 
+_CHANGED = "has changed since. Open the run's folder again"
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_mtime_ns, path.stat().st_ino) if path.exists() else None
+
 
 class _Files(Sequence[Bodies]):
-    """Snapshots, each read as it is asked for."""
+    """Files of bodies, each read as it is asked for, unless it has been replaced since."""
 
     def __init__(self, paths: list[Path]) -> None:
-        self._paths = paths
+        self._paths = [(path, _stamp(path)) for path in paths]
 
     def __len__(self) -> int:
         return len(self._paths)
@@ -35,7 +41,14 @@ class _Files(Sequence[Bodies]):
     @overload
     def __getitem__(self, which: slice) -> Sequence[Bodies]: ...
     def __getitem__(self, which: int | slice) -> Bodies | Sequence[Bodies]:
-        return _Files(self._paths[which]) if isinstance(which, slice) else read(self._paths[which])
+        if isinstance(which, slice):
+            part = _Files([])
+            part._paths = self._paths[which]
+            return part
+        path, stamp = self._paths[which]
+        if _stamp(path) != stamp:
+            raise InputError(f"{path} {_CHANGED}")
+        return read(path)
 
     def __repr__(self) -> str:
         return f"<{len(self)} snapshots>"
@@ -62,25 +75,38 @@ class Run(Drawn):
 
     @cached_property
     def _stored(self) -> _native.Gravity:
-        if self.folder is None or any(self._history.files()):
+        """That of the folder, for a run that has just written it."""
+        if self.folder is None:
             return self._history
         found = _native.open(os.fspath(self.folder))
         if isinstance(found, _native.Gravity) and _is_same_run(found.summary(), self.summary):
             return found
-        raise InputError(f"the folder {self.folder} holds another run now")
+        raise InputError(f"the run in {self.folder} {_CHANGED}")
+
+    @cached_property
+    def _last_file(self) -> _Files:
+        snapshots, end = self._stored.files()
+        return _Files([end] if end else snapshots[-1:])
 
     @cached_property
     def bodies(self) -> Bodies:
         """Those at the end, or until it has finished those of the last snapshot."""
-        snapshots, end = self._stored.files()
-        if not (end or snapshots):
+        if not self._last_file:
             raise InputError(f"the folder {self.folder} holds no bodies")
-        return read(end or snapshots[-1])
+        return self._last_file[0]
 
     @cached_property
     def snapshots(self) -> Sequence[Bodies]:
         """The bodies at each interval. Without `output`, only `snapshot_every` keeps any."""
         return _Files(self._stored.files()[0])
+
+    @classmethod
+    def _opened(cls, history: _native.Gravity, folder: Path) -> Run:
+        """Its files are noted now, and read later."""
+        run = cls(history, folder)
+        run._stored = history
+        _ = run._last_file, run.snapshots
+        return run
 
     @property
     def time(self) -> float:

@@ -150,8 +150,8 @@ pub(super) fn cut(run: &Run, request: usize, share: &Share) -> Figure {
 
         figure.layout = json!({
             "showlegend": true,
-            "legend": {  "title": { "text": format!("{} against {angle}", scale.title()) } },
-            "margin": { "t": 70, "b": 30 },
+            "legend": {  "title": { "text": format!("{} against {angle}", scale.title()), "side": "top" } },
+            "margin": { "t": 84, "b": 30 },
             "polar": {
                 "angularaxis": { "rotation": start.0, "direction": start.1, "dtick": 30, "gridcolor": "#d5dbe3" },
                 "radialaxis": {  "nticks": 5, "angle": 75, "tickangle": 75, "showline": false, "ticks": "", "gridcolor": "#d5dbe3" },
@@ -220,7 +220,7 @@ pub(super) fn sphere(
     figure.traces = vec![with_triangles(&grid_triangles(rows.len(), columns.len()), style)];
     figure.layout = scene("", [[-1.0, 1.0]; 3]);
     figure.layout["scene"]["camera"] =
-        json!({ "eye": { "x": 0.6, "y": -1.7, "z": 0.8 }, "center": { "z": -0.1 } });
+        json!({ "eye": { "x": 0.8, "y": -1.9, "z": 0.8 }, "center": { "z": -0.1 } });
     for name in ["x", "y", "z"] {
         let axis = &mut figure.layout["scene"][format!("{name}axis")];
         (axis["title"]["text"], axis["showticklabels"]) = (name.into(), false.into());

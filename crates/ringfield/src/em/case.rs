@@ -128,6 +128,15 @@ impl Case {
     }
 }
 
+/// `file`, with any `frequencies` in place of its own.
+pub(super) fn as_solved(mut file: ModelFile, frequencies: &[f64]) -> ModelFile {
+    if !frequencies.is_empty() {
+        (file.circuit_frequencies, file.field_frequencies) =
+            (frequencies.into(), frequencies.into());
+    }
+    file
+}
+
 pub(super) fn requests(file: &ModelFile) -> Requests {
     let mut requests = file.requests.clone();
     requests.far.extend(requests.far.is_empty().then_some(DEFAULT_SPHERE));

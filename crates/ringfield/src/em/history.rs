@@ -64,7 +64,7 @@ impl History {
     pub fn open(folder: &Path) -> Result<History> {
         let (finished, (task, mut frames)) = (read_summary(folder)?, journal::open(folder)?);
         let (file, mut results, mut pieces, mut field_rows) =
-            (task.file()?, Vec::new(), Vec::new(), Vec::new());
+            (case::as_solved(task.file()?, &task.frequencies), Vec::new(), Vec::new(), Vec::new());
         while frames.bytes_left() > 0 {
             match frames.value() {
                 Ok(Entry::Written { results: own, pieces: written }) => {

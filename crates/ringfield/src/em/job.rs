@@ -138,7 +138,12 @@ impl Job<'_> {
         }
         world
             .agree(records.iter().try_for_each(|records| records.folder.write_summary(&summary)))?;
-        Ok(Run { results, summary, folder: folder_path, file: file.clone() })
+        Ok(Run {
+            results,
+            summary,
+            folder: folder_path,
+            file: case::as_solved(file.clone(), &case.frequencies),
+        })
     }
 
     /// Shares `frequencies` out, and refuses a grid that does not fit. Collective.

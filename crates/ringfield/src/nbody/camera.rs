@@ -17,7 +17,7 @@ const SHOTS_OF_FEW: [usize; 2] = [4096, 30_000];
 const SHOTS_OF_MANY: [usize; 2] = [120, 300_000];
 /// The sample has a sixteenth of the bodies, within these limits.
 const CAST: [usize; 2] = [2000, 5000];
-/// Of the bodies with over this many times the mean mass, as many are always in it.
+/// This many of the heaviest are always in it.
 const HEAVY: usize = 10;
 /// Hermite's blocks between two looks at the time.
 const BLOCKS: u64 = 16;
@@ -33,10 +33,10 @@ pub(super) struct Camera {
 /// A film of `system` with no shots. Only rank 0 has `names`. Collective.
 pub(super) fn cast(system: &System, names: &[String]) -> Film {
     let (comm, total, bodies) = (system.comm.uncounted(), system.total(), &system.bodies);
-    let [mass] = comm.total([bodies.masses.iter().copied().collect()]);
+
     let count = (total / 16).clamp(CAST[0], CAST[1]).min(total);
     let is_picked = |index: usize| (index * count) % total < count;
-    let is_heavy = |row: usize| bodies.masses[row] * total as f64 > HEAVY as f64 * mass;
+
     let entry = |(row, index): (usize, usize)| {
         [index as u64, bodies.ids[row], bodies.masses[row].to_bits()]
     };
@@ -46,7 +46,13 @@ pub(super) fn cast(system: &System, names: &[String]) -> Film {
         entries
     };
     let own = || system.indices().enumerate();
-    let heavy = heaviest(own().filter(|&(row, _)| is_heavy(row)).map(entry).collect());
+    let heavy = own().fold(Vec::new(), |mut heavy: Vec<[u64; 3]>, body| {
+        if heavy.get(HEAVY - 1).is_some_and(|least| least[2] >= bodies.masses[body.0].to_bits()) {
+            return heavy;
+        }
+        heavy.push(entry(body));
+        heaviest(heavy)
+    });
     let mut entries =
         comm.all_gather(own().filter(|&(_, index)| is_picked(index)).map(entry).collect());
     entries.extend(heaviest(comm.all_gather(heavy)));

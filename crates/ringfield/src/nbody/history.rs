@@ -8,6 +8,7 @@ use ringfield_formats::checkpoint::Film;
 use ringfield_formats::{self as formats, Columns};
 
 use ringfield_report::{Page, gravity};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::camera::{self, NO_STEP};
@@ -25,6 +26,7 @@ const MOST_BODIES: usize = 20_000_000;
 const MOST_POSITIONS: usize = 380_000;
 
 /// A run's tables and film.
+#[derive(Serialize, Deserialize)]
 pub struct History {
     /// The contents of `summary.json`, or for an unfinished run its `settings` alone.
     pub summary: Value,
@@ -126,7 +128,11 @@ impl History {
             if film.shots.is_empty() {
                 film = camera::cast(&input.system, &input.metadata.names);
             }
-            if film.shots.last().is_none_or(|last| last.1 != time) {
+            // A run that broke down has filmed beyond its checkpoint.
+            let ends = film.shots.first().zip(film.shots.last());
+            if ends.is_none_or(|(first, last)| {
+                time != last.1 && (time - last.1) * (last.1 - first.1) >= 0.0
+            }) {
                 let mut rows: HashMap<u64, Option<usize>> =
                     film.cast.iter().map(|actor| (actor.id, None)).collect();
                 for (row, id) in bodies.ids.iter().enumerate() {

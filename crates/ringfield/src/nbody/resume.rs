@@ -196,5 +196,10 @@ pub(super) fn go_on(
 
 /// The film in `folder`, if it is whole. Only rank 0 gets its coordinates. Collective.
 fn read_film(world: &Comm, folder: &Path) -> Option<Film> {
-    share(world, world.is_root().then(|| Film::read(&folder.join(FILM)).ok()))
+    let own = world.is_root().then(|| Film::read(&folder.join(FILM)).ok());
+    let outline = own
+        .as_ref()
+        .map(|own| own.as_ref().map(|film| Film { coordinates: Vec::new(), ..film.clone() }));
+    let outline = share(world, outline);
+    own.unwrap_or(outline)
 }

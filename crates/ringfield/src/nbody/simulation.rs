@@ -118,11 +118,13 @@ impl<'a> Simulation<'a> {
         end.validate()?;
         let (mut timetable, plan, now) =
             (self.timetable.clone(), &mut self.job.state.plan, self.now.system.time);
-        timetable.move_end(end, plan.metadata.units, plan.bodies)?;
-        if (timetable.end.time - now) * timetable.dt < 0.0 {
-            let until = timetable.end.time;
-            return Err(Error::input(format!("the run is at time {now:?}, past {until:?}")));
+        let until = end.until.and_then(|until| until.in_units(plan.metadata.units));
+        if let Some(until) = until.filter(|until| (until - now) * timetable.dt < 0.0) {
+            return Err(Error::input(format!(
+                "the run is at time {now:?}, past {until:?}. Only one that is made to run backwards goes back"
+            )));
         }
+        timetable.move_end(end, plan.metadata.units, plan.bodies)?;
         let stop = Stop { moment: timetable.end, ..timetable.pause(now) };
         plan.timetable = timetable;
         let machine = self.job.machine;
