@@ -44,6 +44,16 @@ pub trait InstructionSet: pulp::Simd {
         }
         columns
     }
+
+    /// The even `f32`s of `a` and then of `b`, and likewise the odd ones.
+    #[inline(always)]
+    fn unzip(self, a: CacheLine, b: CacheLine) -> [CacheLine; 2] {
+        let (pairs, mut halves): ([[f32; 2]; 16], _) = (bytemuck::cast([a, b]), [[0.0_f32; 16]; 2]);
+        for (lane, [even, odd]) in pairs.into_iter().enumerate() {
+            (halves[0][lane], halves[1][lane]) = (even, odd);
+        }
+        bytemuck::cast(halves)
+    }
 }
 
 impl InstructionSet for pulp::Scalar256b {
@@ -79,6 +89,14 @@ impl InstructionSet for pulp::x86::V4 {
     #[inline(always)]
     fn bits_m64s(self, mask: Self::m64s) -> u32 {
         mask.0.into()
+    }
+
+    #[inline(always)]
+    fn unzip(self, a: CacheLine, b: CacheLine) -> [CacheLine; 2] {
+        let (set, a, b) = (self.avx512f, pulp::cast(a), pulp::cast(b));
+        let even = set._mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+        let odd = set._mm512_add_epi32(even, set._mm512_set1_epi32(1));
+        pulp::cast([set._mm512_permutex2var_ps(a, even, b), set._mm512_permutex2var_ps(a, odd, b)])
     }
 
     /// It swaps single numbers between neighbouring rows, then pairs, and then fours.

@@ -67,6 +67,18 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     fn estimate_inverse_sqrt(self, x: Self::Vector) -> Option<Self::Vector>;
     /// The sum of the lanes, always in the same order.
     fn sum(self, x: Self::Vector) -> f64;
+    /// Fills `columns` from as many rows as a cache line has lanes.
+    fn transpose_into(self, row: impl Fn(usize) -> CacheLine, columns: &mut [CacheLine]);
+
+    /// 0, 1, 2, … in the lanes of a cache line.
+    #[inline(always)]
+    fn lane_numbers(self) -> Wide<Self> {
+        let mut line = [CacheLine::default()];
+        for (number, lane) in bytemuck::cast_slice_mut(&mut line).iter_mut().enumerate() {
+            *lane = Self::round(number as f64);
+        }
+        self.load(&line[0])
+    }
 
     /// `value`, rounded, in every lane.
     #[inline(always)]
@@ -182,6 +194,36 @@ macro_rules! implement_lanes {
             #[inline(always)]
             fn sum(self, x: S::$vector) -> f64 {
                 self.0.$sum(x).into()
+            }
+
+            #[inline(always)]
+            fn transpose_into(self, row: impl Fn(usize) -> CacheLine, columns: &mut [CacheLine]) {
+                let first = self.0.transpose([
+                    row(0),
+                    row(1),
+                    row(2),
+                    row(3),
+                    row(4),
+                    row(5),
+                    row(6),
+                    row(7),
+                ]);
+                if !Self::SINGLE {
+                    return *columns.first_chunk_mut().expect("there are eight") = first;
+                }
+                let second = self.0.transpose([
+                    row(8),
+                    row(9),
+                    row(10),
+                    row(11),
+                    row(12),
+                    row(13),
+                    row(14),
+                    row(15),
+                ]);
+                for (pair, columns) in columns[..16].as_chunks_mut().0.iter_mut().enumerate() {
+                    *columns = self.0.unzip(first[pair], second[pair]);
+                }
             }
         }
     };

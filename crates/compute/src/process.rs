@@ -87,8 +87,18 @@ fn kilobytes(file: &str, label: &str) -> Option<u64> {
 /// Asks for the spare room of a long `vector` to come in huge pages. Filling it is then twice as
 /// quick, because most of that time goes on page faults.
 pub fn prefer_huge_pages<T>(vector: &mut Vec<T>) {
+    advise(vector.spare_capacity_mut());
+}
+
+/// Zeros in such pages. Each is first touched by the thread that fills it.
+pub fn zeroed<T: bytemuck::Zeroable>(length: usize) -> Vec<T> {
+    let mut values = bytemuck::zeroed_vec(length);
+    advise(&mut values);
+    values
+}
+
+fn advise<T>(room: &mut [T]) {
     const HUGE_PAGE: usize = 2 << 20;
-    let room = vector.spare_capacity_mut();
     let start = room.as_mut_ptr().cast::<u8>();
     let skipped = start.align_offset(HUGE_PAGE);
     let length = size_of_val(room).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;

@@ -54,7 +54,15 @@ impl Team {
         }
     }
 
-    /// The same, but each thread takes one run of consecutive tasks. So in a loop over equal tasks,
+    /// Does both, perhaps at once. Call it within [`Team::enter`].
+    pub fn join(&self, one: impl FnOnce() + Send, other: impl FnOnce() + Send) {
+        match &self.pool {
+            Some(pool) => pool.join(one, other).0,
+            None => (one(), other()).0,
+        }
+    }
+
+    /// The same as [`Team::for_each`], but each thread takes one run of consecutive tasks. So in a loop over equal tasks,
     /// a thread meets the same data each time.
     pub fn for_each_run<T: Send>(&self, tasks: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
         let Some(pool) = &self.pool else { return tasks.for_each(work) };

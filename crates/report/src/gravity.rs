@@ -96,6 +96,10 @@ pub fn page(title: &str, run: &Run) -> Page {
         ),
         ("Integrator", summary["settings"]["integrator"].as_str().map(String::from)),
         ("Steps", count("steps")),
+        (
+            "Force error",
+            summary["measured_force_error"].as_f64().map(|error| format!("{error:.1e}")),
+        ),
         ("Mergers", count("mergers")),
         ("Escapers", count("escapers")),
         (

@@ -25,7 +25,7 @@ macro_rules! example {
 const GRAVITY: &str = "nbody run {}";
 
 /// All of them.
-pub const EXAMPLES: [Example; 10] = [
+pub const EXAMPLES: [Example; 11] = [
     example!(GRAVITY, ["figure-eight.toml", "figure-eight.csv"], "Three equal masses on one orbit"),
     example!(
         GRAVITY,
@@ -36,6 +36,7 @@ pub const EXAMPLES: [Example; 10] = [
     example!(GRAVITY, ["kirkwood-gaps.toml"], "Asteroids in resonance with Jupiter"),
     example!(GRAVITY, ["core-collapse.toml"], "A star cluster whose core collapses"),
     example!(GRAVITY, ["tidal-tails.toml"], "A star cluster that a galaxy pulls apart"),
+    example!(GRAVITY, ["galaxy-merger.toml"], "Two disc galaxies that merge, by multipoles"),
     example!(
         GRAVITY,
         ["textbook-line.toml", "textbook-line.txt"],

@@ -2,7 +2,7 @@
 
 use ringfield_compute::{CacheLine, Doubles, InstructionSet, Lanes, Routine, axes};
 
-use super::{Field, Gravity, Settings, Want};
+use super::{Approximation, Field, Gravity, Settings, Want};
 use crate::Bodies;
 use crate::external::{self, Potential};
 
@@ -42,6 +42,10 @@ impl Gravity for Immersed<'_> {
                 bodies.positions.iter().map(|&position| external::total(potentials, g, position)),
             );
         }
+    }
+
+    fn approximation(&mut self) -> Option<&mut Approximation> {
+        self.own.approximation()
     }
 }
 

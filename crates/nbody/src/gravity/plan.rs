@@ -32,7 +32,8 @@ pub struct RankPlan {
 pub(super) type Planner = Box<dyn Fn(usize) -> RankPlan>;
 
 /// Gives any rank's part in evaluating `total` bodies on `ranks`, each with `threads`. It comes from
-/// the solver's own schedule, and this processor need not have the kernel.
+/// the solver's own schedule, and this processor need not have the kernel. For `fmm` it is an
+/// estimate, in the pairs of `ring` in `double` that take as long.
 ///
 /// ```
 /// use ringfield_nbody::gravity::{self, Settings, Solver, Want};
@@ -51,6 +52,7 @@ pub fn plan(
     let partition = Partition::new(settings.layout(), total, ranks);
     let plan_with = match settings.solver {
         _ if settings.takes_pairs_singly(total) => plan_with::<Few>,
+        Solver::Fmm => super::fmm::planner,
         Solver::Ring => plan_with::<Ring>,
         Solver::Allgather => plan_with::<Allgather>,
         Solver::Cyclic => plan_with::<Cyclic>,

@@ -30,6 +30,8 @@ pub enum Solver {
     Allgather,
     /// The textbook's ring pass. Its rounding depends on the number of ranks.
     Cyclic,
+    /// The fast multipole method, to a stated error. The same bits on any ranks.
+    Fmm,
 }
 
 /// The arithmetic of one pair.
@@ -68,6 +70,9 @@ pub struct Settings {
     pub gravitational_constant: f64,
     /// Plummer's softening length ε.
     pub softening: f64,
+    /// The rms relative error that `fmm` may make. With `Mixed` precision, it takes `Double` where
+    /// that needs it.
+    pub force_error: f64,
 }
 
 impl Default for Settings {
@@ -78,11 +83,15 @@ impl Default for Settings {
             simd: Simd::widest(),
             gravitational_constant: 1.0,
             softening: 0.0,
+            force_error: Settings::FORCE_ERROR,
         }
     }
 }
 
 impl Settings {
+    /// The default `force_error`.
+    pub const FORCE_ERROR: f64 = 1e-3;
+
     /// How the solver needs the bodies shared out. Blocks hold whole vectors of any kernel.
     pub fn layout(&self) -> Layout {
         match (self.solver, self.precision) {
@@ -94,6 +103,7 @@ impl Settings {
 
     /// Whether `total` bodies are too few to be worth packing into vectors. They are on one rank.
     pub fn takes_pairs_singly(&self, total: usize) -> bool {
-        matches!(self.layout(), Layout::Blocks { unit } if total <= few::AT_MOST.min(unit))
+        self.solver != Solver::Fmm
+            && matches!(self.layout(), Layout::Blocks { unit } if total <= few::AT_MOST.min(unit))
     }
 }

@@ -5,7 +5,9 @@
 
 use bytemuck::{Pod, Zeroable};
 use ringfield_comm::{Comm, Partition};
-use ringfield_compute::{CacheLine, Doubles, InstructionSet, Lanes, Routine, Team, Wide, axes};
+use ringfield_compute::{
+    CacheLine, Doubles, InstructionSet, Lanes, Routine, Simd, Team, Wide, axes,
+};
 
 use super::{Field, Gravity, Settings, Want};
 use crate::Bodies;
@@ -15,7 +17,7 @@ const STRIPE: usize = 256;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Source {
+pub(super) struct Source {
     index: f64,
     position: [f64; 3],
     gm: f64,
@@ -29,15 +31,15 @@ pub(super) struct Sources<'a> {
     pub(super) settings: Settings,
 }
 
-impl Sources<'_> {
+impl Source {
+    /// The body in `row`, whose `index` this is.
     #[inline(always)]
-    fn source(&self, bodies: &Bodies, row: usize) -> Source {
-        let softening =
-            bodies.softenings.get(row).map_or(0.0, |own| *own).max(self.settings.softening);
+    pub(super) fn new(settings: &Settings, bodies: &Bodies, row: usize, index: usize) -> Source {
+        let softening = bodies.softenings.get(row).map_or(0.0, |own| *own).max(settings.softening);
         Source {
-            index: self.partition.index(self.comm.rank(), row) as f64,
+            index: index as f64,
             position: bodies.positions[row],
-            gm: self.settings.gravitational_constant * bodies.masses[row],
+            gm: settings.gravitational_constant * bodies.masses[row],
             softening_squared: softening * softening,
         }
     }
@@ -45,9 +47,10 @@ impl Sources<'_> {
 
 impl Gravity for Sources<'_> {
     fn evaluate(&mut self, bodies: &Bodies, want: Want, field: &mut Field) {
-        let own = (0..bodies.len())
-            .filter(|&row| bodies.masses[row] > 0.0)
-            .map(|row| self.source(bodies, row));
+        let source = |row| {
+            Source::new(&self.settings, bodies, row, self.partition.index(self.comm.rank(), row))
+        };
+        let own = (0..bodies.len()).filter(|&row| bodies.masses[row] > 0.0).map(source);
         let mut sources = self.comm.all_gather(own.collect());
         sources.sort_by(|a, b| a.index.total_cmp(&b.index));
         field.accelerations.resize(bodies.len(), [0.0; 3]);
@@ -55,15 +58,8 @@ impl Gravity for Sources<'_> {
         let stripes =
             field.accelerations.chunks_mut(STRIPE).zip(field.potentials.chunks_mut(STRIPE));
         self.team.for_each(stripes.enumerate(), |(stripe, (accelerations, potentials))| {
-            let stripe = Stripe {
-                solver: self,
-                bodies,
-                sources: &sources,
-                first: stripe * STRIPE,
-                accelerations,
-                potentials,
-            };
-            self.settings.simd.dispatch(stripe).expect("the processor has the instructions");
+            let targets = Vec::from_iter((stripe * STRIPE..).take(potentials.len()).map(source));
+            meet(self.settings.simd, &targets, &sources, accelerations, potentials);
         });
         if want == Want::Acceleration {
             field.potentials.clear();
@@ -71,11 +67,22 @@ impl Gravity for Sources<'_> {
     }
 }
 
+/// Finds the field of `sources` at each of the `targets`.
+pub(super) fn meet(
+    simd: Simd,
+    targets: &[Source],
+    sources: &[Source],
+    accelerations: &mut [[f64; 3]],
+    potentials: &mut [f64],
+) {
+    simd.dispatch(Stripe { targets, sources, accelerations, potentials })
+        .expect("the processor has the instructions");
+}
+
 struct Stripe<'a> {
-    solver: &'a Sources<'a>,
-    bodies: &'a Bodies,
+    targets: &'a [Source],
     sources: &'a [Source],
-    first: usize,
+
     accelerations: &'a mut [[f64; 3]],
     potentials: &'a mut [f64],
 }
@@ -84,7 +91,7 @@ impl Routine for Stripe<'_> {
     type Output = ();
 
     fn run<S: InstructionSet>(self, set: S) {
-        let (d, last) = (Doubles(set), self.first + self.potentials.len() - 1);
+        let (d, last) = (Doubles(set), self.targets.len().saturating_sub(1));
         d.vectorize(
             #[inline(always)]
             || {
@@ -93,9 +100,7 @@ impl Routine for Stripe<'_> {
                 {
                     let mut rows = [CacheLine::default(); 8];
                     for (lane, row) in rows.iter_mut().enumerate() {
-                        let own = self
-                            .solver
-                            .source(self.bodies, last.min(self.first + 8 * group + lane));
+                        let own = self.targets[last.min(8 * group + lane)];
                         row.0[..6].copy_from_slice(bytemuck::cast_ref::<_, [f64; 6]>(&own));
                     }
                     let (own, mut sums, mut depth) =

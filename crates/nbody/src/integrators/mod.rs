@@ -1,5 +1,6 @@
-//! Moving a system through time in equal steps.
+//! Moving a system through time in equal steps, which `blocks` divides where bodies need that.
 
+mod blocks;
 mod euler;
 mod leapfrog;
 
@@ -7,17 +8,27 @@ use ringfield_comm::Operation;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use crate::gravity::{Field, Gravity, Want};
+pub use self::blocks::whole_step;
+use crate::gravity::{Audit, Field, Gravity, Want};
 use crate::{Bodies, Breakdown, Cause, System};
 
+/// An approximate solver is checked at the start, and once in this many equal steps. With block
+/// steps it is after each whole one.
+const CHECK_EVERY: u64 = 16;
+
 /// A rule for one step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Display, Serialize, Deserialize)]
 #[strum(serialize_all = "lowercase")]
 pub enum Method {
     /// First order, for teaching.
     Euler,
     /// Second order and symplectic.
     Leapfrog,
+    /// The leapfrog, with each body's step halved as often as it needs. Every body must be softened.
+    Blocks {
+        /// That of the force law.
+        softening: f64,
+    },
 }
 
 /// All that an integrator needs to go on, beside its bodies. It finds their forces again.
@@ -31,6 +42,9 @@ pub struct State {
     pub origin: f64,
     /// The steps taken since then.
     pub steps: u64,
+    /// What the checks of an approximate solver have found.
+    #[serde(default)]
+    pub audit: Audit,
 }
 
 impl State {
@@ -55,7 +69,7 @@ impl<'a> Integrator<'a> {
         method: Method,
         dt: f64,
     ) -> Result<Self, Breakdown> {
-        let state = State { method, dt, origin: system.time, steps: 0 };
+        let state = State { method, dt, origin: system.time, steps: 0, audit: Audit::default() };
         Integrator::resume(system, gravity, state)
     }
 
@@ -67,9 +81,14 @@ impl<'a> Integrator<'a> {
     ) -> Result<Self, Breakdown> {
         let mut field = Field::default();
         system.time = state.time();
+        if let Some(approximation) = gravity.approximation() {
+            (approximation.audit, approximation.is_check_due) =
+                (state.audit, state.audit.checks == 0);
+        }
         gravity.evaluate(&system.bodies, Want::Potential, &mut field);
         Breakdown::check(&system, &field)?;
-        Ok(Integrator { system, gravity, field, state })
+        let audit = gravity.approximation().map_or(state.audit, |own| own.audit);
+        Ok(Integrator { system, gravity, field, state: State { audit, ..state } })
     }
 
     /// What it holds beside the bodies.
@@ -99,7 +118,8 @@ impl<'a> Integrator<'a> {
 
     /// Takes `steps` steps. The last one evaluates what is wanted, at no change to the trajectory.
     pub fn advance(&mut self, steps: u64, want: Want) -> Result<(), Breakdown> {
-        let taken = self.take(steps, self.state.dt, want);
+        let taken = self.take(steps, None, want);
+        self.state.audit = self.gravity.approximation().map_or(self.state.audit, |own| own.audit);
         self.state.steps += taken.unwrap_or_else(|taken| taken);
         self.system.time = self.state.time();
         self.explain(taken)
@@ -112,7 +132,7 @@ impl<'a> Integrator<'a> {
 
     /// Takes one step of whatever length ends at `time`.
     pub fn step_to(&mut self, time: f64, want: Want) -> Result<(), Breakdown> {
-        let taken = self.take(1, time - self.state.time(), want);
+        let taken = self.take(1, Some(time - self.state.time()), want);
         (self.state.origin, self.state.steps, self.system.time) = (time, 0, time);
         self.explain(taken)
     }
@@ -140,9 +160,15 @@ impl<'a> Integrator<'a> {
     ///
     /// The ranks compare notes only at the end. Until then a rank that has met such a force holds
     /// its bodies still, as evidence, and keeps serving the others.
-    fn take(&mut self, steps: u64, h: f64, want: Want) -> Result<u64, u64> {
-        let mut failed_at = u64::MAX;
+    /// Steps of an `odd` length may be taken back, and so are not checked.
+    fn take(&mut self, steps: u64, odd: Option<f64>, want: Want) -> Result<u64, u64> {
+        let check_every =
+            if matches!(self.state.method, Method::Blocks { .. }) { 1 } else { CHECK_EVERY };
+        let (h, mut failed_at) = (odd.unwrap_or(self.state.dt), u64::MAX);
         for step in 1..=steps {
+            if odd.is_none() && (self.state.steps + step).is_multiple_of(check_every) {
+                self.gravity.approximation().into_iter().for_each(|own| own.is_check_due = true);
+            }
             let want = if step == steps { want } else { Want::Acceleration };
             if failed_at < step {
                 self.gravity.evaluate(&self.system.bodies, want, &mut self.field);
@@ -160,12 +186,20 @@ impl<'a> Integrator<'a> {
     /// Whether the new forces are finite.
     #[inline]
     fn step(&mut self, h: f64, want: Want) -> bool {
-        let bodies = &mut self.system.bodies;
+        let System { comm, bodies, .. } = &mut self.system;
         let (x, v) = (bodies.positions.as_flattened_mut(), bodies.velocities.as_flattened_mut());
         let old = self.field.accelerations.as_flattened();
         match self.state.method {
             Method::Euler => euler::before_forces(h, x, v, old),
             Method::Leapfrog => leapfrog::before_forces(h, x, v, old),
+            Method::Blocks { softening } => {
+                return blocks::step(
+                    (comm, bodies),
+                    (&mut *self.gravity, &mut self.field),
+                    (h, softening),
+                    want,
+                );
+            }
         }
         self.gravity.evaluate(bodies, want, &mut self.field);
         let new = self.field.accelerations.as_flattened();

@@ -11,12 +11,14 @@ mod hernquist;
 mod king;
 mod kroupa;
 mod line;
+mod merger;
 mod plummer;
 mod recipe;
 mod solar_system;
 
 pub use asteroids::asteroid_belt;
 pub use line::line;
+pub use merger::split_into_a_merger;
 pub use recipe::{Masses, Profile, Recipe, plummer};
 pub use solar_system::{OUTER_SOLAR_SYSTEM, outer_solar_system};
 

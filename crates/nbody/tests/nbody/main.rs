@@ -6,6 +6,7 @@ mod evolving;
 mod gauss;
 mod hermite;
 mod models;
+mod multipoles;
 mod orbits;
 mod physics;
 mod plans;

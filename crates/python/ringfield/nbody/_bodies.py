@@ -179,7 +179,7 @@ def source_of(source: Bodies | PathLike | Sequence[PathLike]) -> dict[str, Any] 
 
 
 def init(model: str, n: int | None = None, **options: Unpack[InitOptions]) -> Bodies:
-    """`n` bodies of a model: "plummer", "king", "hernquist", "cold-sphere", "disc",
+    """`n` bodies of a model: "plummer", "king", "hernquist", "cold-sphere", "disc", "merger",
     "outer-solar-system", "asteroid-belt" or "line". A seed gives the command line's bodies.
     """
     recipe = {

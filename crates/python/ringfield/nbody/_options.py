@@ -37,6 +37,7 @@ class ForceLaw(_Machine, total=False):
     units: str | None
     potential: str | Sequence[str] | None
     gravity: str | None
+    force_error: float | None
     precision: str | None
 
 

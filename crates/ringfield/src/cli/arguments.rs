@@ -83,7 +83,7 @@ pub enum Command {
     Em(Em),
     /// Check a cluster, and find how many ranks a job is worth
     #[command(subcommand)]
-    Cluster(Cluster),
+    Cluster(Box<Cluster>),
     #[command(flatten)]
     Tool(Tool),
 }

@@ -50,7 +50,7 @@ impl Invocation {
         match command {
             Command::Nbody(command) => nbody::execute(session, common.into(), command),
             Command::Em(command) => em::execute(session, common, command),
-            Command::Cluster(command) => cluster::execute(session, self, common, command),
+            Command::Cluster(command) => cluster::execute(session, self, common, *command),
             Command::Tool(tool) => {
                 Ok(session.world().on_root(|| tool.execute())?.unwrap_or_default())
             }

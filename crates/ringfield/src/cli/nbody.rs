@@ -48,12 +48,13 @@ pub fn execute(session: &Session, common: Case, command: Nbody) -> Result<String
         Nbody::Forces { input, output, gravity } => {
             let case = common.over(gravity.into()).over(Case::open_all(world, &input)?);
             let (machine, mut terminal) = prepare(&case)?;
-            let Forces { system, settings, usage, .. } =
+            let Forces { system, field, settings, usage } =
                 nbody::forces(&machine, &case, &output, &mut terminal)?;
             Ok(format!(
-                "wrote the forces on {}, with G = {:?}, to {}\n{}",
+                "wrote the forces on {}, with G = {:?}{}, to {}\n{}",
                 counted(system.total(), "body"),
                 settings.gravitational_constant,
+                measured(field.measured_error),
                 output.display(),
                 effort(&usage, &machine)
             ))
@@ -73,7 +74,7 @@ pub fn execute(session: &Session, common: Case, command: Nbody) -> Result<String
                 tolerance,
                 ..folder.into()
             };
-            let options = common.over(run.into()).over(folder).over(long.job.into());
+            let options = common.over((*run).into()).over(folder).over(long.job.into());
             let case = options.over(gravity.into()).over(Case::open_all(world, &input)?);
             let (machine, mut terminal) = prepare(&case)?;
             terminal.listen_for_signals(world)?;
@@ -88,6 +89,10 @@ pub fn execute(session: &Session, common: Case, command: Nbody) -> Result<String
     }
 }
 
+fn measured(force_error: Option<f64>) -> String {
+    force_error.map_or(String::new(), |error| format!(" and a measured force error of {error:.1e}"))
+}
+
 fn describe(run: Run, machine: &Machine) -> String {
     let Summary { bodies, time, steps, relative_energy_error, usage, mergers, escapers, .. } =
         &run.summary;
@@ -97,9 +102,10 @@ fn describe(run: Run, machine: &Machine) -> String {
         losses.map(|(count, noun)| format!(", {}", counted(count, noun))).collect();
     format!(
         "{} reached time {time:?} in {}, with a relative energy error of \
-         {relative_energy_error:.2e}{losses}\n{}\nresults in {}",
+         {relative_energy_error:.2e}{}{losses}\n{}\nresults in {}",
         counted(*bodies, "body"),
         counted(*steps as usize, "step"),
+        measured(run.summary.measured_force_error),
         effort(usage, machine),
         run.folder.unwrap_or_default().display()
     )

@@ -32,7 +32,7 @@ pub enum Nbody {
         #[arg(required = true)]
         input: Vec<PathBuf>,
         #[command(flatten)]
-        run: RunOptions,
+        run: Box<RunOptions>,
         /// About the energy error that a crossing time may add [default: gauss 1e-16, hermite 1e-7]
         #[arg(long, value_name = "T", allow_hyphen_values = true)]
         tolerance: Option<f64>,
@@ -91,7 +91,7 @@ pub enum Nbody {
 
 #[derive(Args)]
 pub struct InitOptions {
-    /// plummer, king, hernquist, cold-sphere, disc, outer-solar-system, asteroid-belt or line
+    /// plummer, king, hernquist, cold-sphere, disc, merger, outer-solar-system, asteroid-belt or line
     #[arg(value_parser = one_of::<Model>(), hide_possible_values = true)]
     model: Model,
     /// The number of bodies
@@ -168,7 +168,7 @@ pub struct RunOptions {
     /// The length of a step [default: steps adapt]
     #[arg(long, allow_hyphen_values = true)]
     dt: Option<Time>,
-    /// auto, gauss, hermite, leapfrog or euler [default: auto, which is leapfrog with --dt]
+    /// auto, gauss, hermite, blocks, leapfrog or euler [default: auto, which is leapfrog with --dt]
     #[arg(long, value_name = "NAME", value_parser = one_of::<IntegratorChoice>(), hide_possible_values = true)]
     integrator: Option<IntegratorChoice>,
     /// merge, stop or ignore, for bodies that have radii [default: merge]
@@ -188,10 +188,13 @@ pub struct RunOptions {
 #[derive(Args)]
 #[command(next_help_heading = "Gravity")]
 pub struct GravityOptions {
-    /// The solver: ring, allgather or cyclic [default: ring]
+    /// The solver: ring, allgather, cyclic or fmm [default: ring]
     #[arg(long, value_name = "NAME", value_parser = one_of::<Solver>(), hide_possible_values = true)]
     gravity: Option<Solver>,
-    /// double, or mixed for pairs in f32 and sums in f64 [default: double]
+    /// The rms relative error that fmm may make in the forces, from 1e-7 to 1e-2 [default: 1e-3]
+    #[arg(long, value_name = "E", allow_hyphen_values = true)]
+    force_error: Option<f64>,
+    /// double, or mixed for pairs in f32 and sums in f64 [default: double; fmm chooses]
     #[arg(long, value_name = "NAME", value_parser = one_of::<Precision>(), hide_possible_values = true)]
     precision: Option<Precision>,
     /// Plummer's softening length [default: 0]
@@ -290,6 +293,7 @@ impl From<GravityOptions> for Case {
     fn from(options: GravityOptions) -> Case {
         let GravityOptions {
             gravity,
+            force_error,
             precision,
             softening,
             potentials,
@@ -298,6 +302,7 @@ impl From<GravityOptions> for Case {
         } = options;
         Case {
             gravity,
+            force_error,
             precision,
             softening,
             potentials,

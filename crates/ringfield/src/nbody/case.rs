@@ -8,7 +8,7 @@ use ringfield_formats::Metadata;
 use ringfield_nbody::System;
 use ringfield_nbody::adaptive::{self, Choice, Collisions, Rules};
 use ringfield_nbody::external::{Force, Potential};
-use ringfield_nbody::gravity::{Precision, Settings, Solver};
+use ringfield_nbody::gravity::{FORCE_ERRORS, Precision, Settings, Solver, precision_for};
 use ringfield_nbody::integrators::Method;
 use ringfield_nbody::units::{Time, UnitSystem, Units};
 use serde::Deserialize;
@@ -24,12 +24,14 @@ use crate::{Device, WallTime};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum IntegratorChoice {
-    /// Leapfrog if there is a `dt`, and otherwise the better of the last two for the bodies.
+    /// Leapfrog if there is a `dt`, and otherwise `Blocks` under `fmm`, or the better of the last two.
     Auto,
     /// First order, for teaching.
     Euler,
     /// Second order and symplectic.
     Leapfrog,
+    /// Leapfrog with a step for each body, for softened systems under `fmm`.
+    Blocks,
     /// Adaptive and of order 16, for few massive bodies.
     Gauss,
     /// Adaptive, with a step for each body, for clusters.
@@ -91,6 +93,8 @@ pub struct Case {
     /// How the pairs are shared among ranks.
     #[serde(deserialize_with = "named")]
     pub gravity: Option<Solver>,
+    /// The rms relative error that `fmm` may make in the accelerations.
+    pub force_error: Option<f64>,
     /// The arithmetic of one pair.
     #[serde(deserialize_with = "named")]
     pub precision: Option<Precision>,
@@ -169,6 +173,7 @@ impl Case {
             snapshot_every: self.snapshot_every.or(base.snapshot_every),
             diagnostics_every: self.diagnostics_every.or(base.diagnostics_every),
             gravity: self.gravity.or(base.gravity),
+            force_error: self.force_error.or(base.force_error),
             precision: self.precision.or(base.precision),
             softening: self.softening.or(base.softening),
             threads: self.threads.or(base.threads),
@@ -195,10 +200,15 @@ impl Case {
 
     /// The force law on `simd`, with G = 1.
     pub(crate) fn settings(&self, simd: Simd) -> Settings {
+        let force_error = self.force_error.unwrap_or(Settings::FORCE_ERROR);
         Settings {
             solver: self.gravity.unwrap_or_default(),
-            // An adaptive run uses the solver only to measure its energy.
-            precision: self.precision.filter(|_| !self.is_adaptive()).unwrap_or_default(),
+            precision: match self.precision {
+                Some(Precision::Mixed) | None if self.is_fmm() => precision_for(force_error),
+                // An adaptive run uses the solver only to measure its energy.
+                given => given.filter(|_| !self.is_adaptive()).unwrap_or_default(),
+            },
+            force_error,
             simd,
             gravitational_constant: 1.0,
             softening: self.softening.unwrap_or(0.0),
@@ -207,7 +217,20 @@ impl Case {
 
     /// Refuses a value that is wrong whatever the bodies are, and calls it by its option.
     pub fn validate(&self) -> Result<()> {
-        self.check().map_err(Problem::into_error)
+        self.check().map_err(Problem::into_error)?;
+        // A case file may leave the solver to the command line, so these are not its faults.
+        let cause = match self.adaptive_method() {
+            Some(method) if self.is_fmm() => {
+                format!(
+                    "--integrator {method} needs exact forces: leave out either it or --gravity fmm"
+                )
+            }
+            _ if self.is_fmm() => return Ok(()),
+            _ if self.force_error.is_some() => "--force-error needs --gravity fmm".into(),
+            _ if self.takes_block_steps() => "--integrator blocks needs --gravity fmm".into(),
+            _ => return Ok(()),
+        };
+        Err(Error::input(cause))
     }
 
     /// Refuses a run that has no end, or that asks equal steps for what only adaptive ones do.
@@ -221,17 +244,35 @@ impl Case {
             (self.force.is_some(), "a force of the program's own"),
         ];
         match needs.into_iter().find(|need| need.0 && !self.is_adaptive()) {
-            Some((_, what)) => {
-                Err(Error::input(format!("{what} needs an adaptive integrator: leave out --dt")))
-            }
+            Some((_, what)) => Err(Error::input(format!(
+                "{what} needs an adaptive integrator: leave out {}",
+                self.what_fixes_steps()
+            ))),
             None => Ok(()),
         }
     }
 
     /// Whether it is of a run whose integrator chooses its own steps.
     pub(super) fn is_adaptive(&self) -> bool {
-        let is_auto = matches!(self.integrator, None | Some(IntegratorChoice::Auto));
-        self.adaptive_method().is_some() || (is_auto && self.dt.is_none())
+        self.adaptive_method().is_some() || (self.leaves_steps_open() && !self.is_fmm())
+    }
+
+    pub(super) fn takes_block_steps(&self) -> bool {
+        self.integrator == Some(IntegratorChoice::Blocks)
+            || (self.leaves_steps_open() && self.is_fmm())
+    }
+
+    fn leaves_steps_open(&self) -> bool {
+        matches!(self.integrator, None | Some(IntegratorChoice::Auto)) && self.dt.is_none()
+    }
+
+    pub(super) fn is_fmm(&self) -> bool {
+        self.gravity == Some(Solver::Fmm)
+    }
+
+    /// The option that keeps a run from being adaptive.
+    pub(super) fn what_fixes_steps(&self) -> &'static str {
+        if self.is_fmm() { "--gravity fmm, and any --dt" } else { "--dt" }
     }
 
     pub(super) fn adaptive_method(&self) -> Option<adaptive::Method> {
@@ -272,6 +313,8 @@ impl Case {
     pub(super) fn method(&self) -> Method {
         if self.integrator == Some(IntegratorChoice::Euler) {
             Method::Euler
+        } else if self.takes_block_steps() {
+            Method::Blocks { softening: self.softening.unwrap_or(0.0) }
         } else {
             Method::Leapfrog
         }
@@ -299,6 +342,9 @@ impl Case {
         require("softening", self.softening, "0 or a number above it", |value| value >= 0.0)?;
         require("tolerance", self.tolerance, "from 1e-16 to 1e-3", |value| {
             TOLERANCES.contains(&value)
+        })?;
+        require("force_error", self.force_error, "from 1e-7 to 1e-2", |value| {
+            FORCE_ERRORS.contains(&value)
         })?;
         for potential in &self.potentials {
             potential.check().map_err(|cause| Problem { key: "potential", cause })?;

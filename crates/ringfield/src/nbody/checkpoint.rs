@@ -27,6 +27,9 @@ pub(super) struct Plan {
     pub(super) fingerprint: u64,
     pub(super) solver: Solver,
     pub(super) precision: Precision,
+    /// That of `fmm`.
+    #[serde(default)]
+    pub(super) force_error: Option<f64>,
     pub(super) softening: f64,
     pub(super) potentials: Vec<Potential>,
     /// Whether a program gave a force of its own, which it must give again to go on.
@@ -88,7 +91,8 @@ impl Plan {
     pub(super) fn settings(&self, simd: Simd) -> Settings {
         let Plan { solver, precision, softening, .. } = *self;
         let gravitational_constant = self.metadata.effective_constant();
-        Settings { solver, precision, simd, gravitational_constant, softening }
+        let force_error = self.force_error.unwrap_or(Settings::FORCE_ERROR);
+        Settings { solver, precision, simd, gravitational_constant, softening, force_error }
     }
 }
 

@@ -32,6 +32,8 @@ pub enum Model {
     ColdSphere,
     /// A turning disc.
     Disc,
+    /// Two discs that fall towards each other.
+    Merger,
     /// The Sun, the four giants and Pluto.
     OuterSolarSystem,
     /// The Sun, Jupiter and massless asteroids.
@@ -128,7 +130,7 @@ impl Init {
             Model::King => Profile::King { w0: self.w0.unwrap_or(DEFAULT_W0) },
             Model::Hernquist => Profile::Hernquist,
             Model::ColdSphere => Profile::ColdSphere,
-            Model::Disc => Profile::Disc,
+            Model::Disc | Model::Merger => Profile::Disc,
         };
         let recipe = Recipe {
             profile,
@@ -137,6 +139,9 @@ impl Init {
             seed: self.seed.unwrap_or(DEFAULT_SEED),
         };
         let (mut system, solar_masses) = recipe.make(world, layout, count()?)?;
+        if self.model == Model::Merger {
+            models::split_into_a_merger(&mut system);
+        }
         let metadata = labelled(self.units.unwrap_or(UnitSystem::NBody));
         let stars = UnitSystem::Cluster.units().zip(metadata.units);
         let stars = stars.map(|(suns, units)| solar_masses * suns.factors_into(&units)[0]);
@@ -154,7 +159,10 @@ impl Init {
             ("-n", is_counted && self.model == Model::OuterSolarSystem),
             ("--w0", self.w0.is_some() && self.model != Model::King),
             ("--masses", self.masses.is_some() && is_fixed),
-            ("--binary-fraction", self.binary_fraction.is_some() && is_fixed),
+            (
+                "--binary-fraction",
+                self.binary_fraction.is_some() && (is_fixed || self.model == Model::Merger),
+            ),
             ("--units", self.units.is_some() && is_fixed),
             ("--mass", self.mass.is_some() && is_fixed),
             ("--radius", self.radius.is_some() && is_fixed),

@@ -51,6 +51,7 @@ pub(super) struct Tally {
     pub(super) steps: u64,
     pub(super) mergers: usize,
     pub(super) escapers: usize,
+    pub(super) force_error: Option<f64>,
 }
 
 /// Collective.
@@ -79,8 +80,12 @@ pub(super) fn log(
     let count = |what: Happening| events.iter().filter(|event| event.what == what).count();
     // The time of the last step is rounded, and the copy may have made up for that.
     let steps = steps.min(plan.timetable.step_limit.unwrap_or(steps));
-    let tally =
-        Tally { steps, mergers: count(Happening::Merger), escapers: count(Happening::Escape) };
+    let tally = Tally {
+        steps,
+        mergers: count(Happening::Merger),
+        escapers: count(Happening::Escape),
+        force_error: field.measured_error,
+    };
     let Some(records) = records else { return Ok(tally) };
     let is_ruined = check_energy(plan, progress).is_err();
     let metadata = || metadata_of(plan, frame.map(|frame| &frame.indices[..]));
@@ -105,6 +110,9 @@ pub(super) fn check_energy(plan: &Plan, progress: &Progress) -> Result<()> {
         _ if error <= limit => return Ok(()),
         // It is there to show its error.
         Saved::Fixed(state) if state.method == Method::Euler => return Ok(()),
+        Saved::Fixed(state) if matches!(state.method, Method::Blocks { .. }) => {
+            "Use equal steps with a short --dt, a smaller --force-error or a larger --softening"
+        }
         Saved::Fixed(_) => {
             "Leave out --dt, so that the steps adapt, or use a smaller one or a larger --softening"
         }

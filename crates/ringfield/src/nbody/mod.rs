@@ -12,6 +12,7 @@ mod history;
 mod init;
 mod job;
 mod logbook;
+mod multipoles;
 mod outlook;
 mod records;
 mod resume;

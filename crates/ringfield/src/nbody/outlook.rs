@@ -3,7 +3,7 @@
 use ringfield_comm::{Comm, Error, Partition, Plan, Result};
 use ringfield_compute::Simd;
 use ringfield_formats::Format;
-use ringfield_nbody::gravity::{self, RankPlan, Settings, Want};
+use ringfield_nbody::gravity::{self, RankPlan, Settings, Solver, Want};
 use ringfield_nbody::units::{UnitSystem, Units};
 use ringfield_nbody::{Bodies, MAX_BODIES};
 
@@ -21,6 +21,7 @@ const PREVIEW_BYTES_A_BODY: usize = 6 * 8;
 pub(crate) fn kernel_name(settings: &Settings, bodies: usize) -> String {
     match settings.takes_pairs_singly(bodies) {
         true => "few".into(),
+        false if settings.solver == Solver::Fmm => "ring double".into(),
         false => format!("{} {}", settings.solver, settings.precision),
     }
 }
@@ -46,6 +47,11 @@ pub(crate) fn forecast(
     observer: &mut dyn Observer,
 ) -> Result<Box<dyn Forecast>> {
     case.validate()?;
+    if case.takes_block_steps() {
+        return Err(Error::input(
+            "the number of block steps cannot be known ahead: give --dt, for equal steps",
+        ));
+    }
     let (bodies, start, units) = match bodies {
         Some(bodies @ 1..=MAX_BODIES) => (bodies, 0.0, case.units.and_then(UnitSystem::units)),
         Some(bodies) => {
@@ -150,7 +156,9 @@ impl Forecast for Outlook {
     }
 
     fn estimate(&self) -> Option<String> {
-        None
+        (self.settings.solver == Solver::Fmm).then(|| {
+            "fmm's work and messages are estimates, for bodies like Plummer's sphere".into()
+        })
     }
 
     fn caveats(&self, ranks: usize) -> Vec<String> {

@@ -69,6 +69,7 @@ fn difference(
                 format!("{:?}", Vec::from_iter(plan.potentials.iter().map(ToString::to_string))),
             ),
             ("--gravity", plan.solver.to_string()),
+            ("--force-error", or_none(plan.force_error)),
             ("--precision", plan.precision.to_string()),
             ("--softening", format!("{:?}", plan.softening)),
             ("G", format!("{:?}", plan.metadata.effective_constant())),

@@ -15,6 +15,7 @@ use super::checkpoint::{self, Plan, Progress, State, fingerprint};
 use super::engine::{self, Engine};
 use super::job::{Clocks, Job};
 use super::logbook;
+use super::multipoles::{advice, longest_step};
 use super::records::Records;
 use super::resume::go_on;
 use super::setup::{self, Setup};
@@ -148,12 +149,20 @@ impl<'a: 'c, 'c> Opening<'a, 'c> {
         let (rules, choice) = adaptive.unzip();
         let can_collide = system.has_sizes()[1] && case.collisions != Some(Collisions::Ignore);
         if can_collide && rules.is_none() {
-            let cause = "its bodies have radii, and collisions need an adaptive integrator: leave out --dt, or give --collisions ignore";
+            let cause = format!(
+                "its bodies have radii, and collisions need an adaptive integrator: leave out {}, or give --collisions ignore",
+                case.what_fixes_steps()
+            );
             return Err(Error::input(cause).at(input_name(paths)));
         } else if !can_collide && case.collisions.is_some_and(|kind| kind != Collisions::Ignore) {
             return Err(Error::input("--collisions needs a column radius, which it lacks")
                 .at(input_name(paths)));
         }
+        let dt = if case.takes_block_steps() {
+            Some(longest_step(machine, case, &setup, &system)?)
+        } else {
+            case.dt
+        };
         let plan = Plan {
             potentials: case.potentials.clone(),
             has_force: case.force.is_some(),
@@ -164,9 +173,10 @@ impl<'a: 'c, 'c> Opening<'a, 'c> {
             fingerprint: fingerprint(&system),
             solver: settings.solver,
             precision: settings.precision,
+            force_error: case.is_fmm().then_some(settings.force_error),
             softening: settings.softening,
             timetable: Timetable::new(
-                case,
+                &Case { dt, ..case.clone() },
                 setup.metadata.units,
                 (system.time, system.total()),
                 choice.as_ref(),
@@ -190,6 +200,7 @@ impl<'a: 'c, 'c> Opening<'a, 'c> {
         let (world, law) = (&machine.world, (setup.settings, &plan.potentials[..]));
         let film =
             (case.report != Some(false)).then(|| camera::cast(&system, &plan.metadata.names));
+        let advice = advice(machine, &plan, &system);
         let mut first_rows = |system: &System, field: &Field| {
             let rows = logbook::measure(machine, &plan, system, field);
             let rows = rows.map_err(|breakdown| setup.bad_input(breakdown))?;
@@ -234,6 +245,7 @@ impl<'a: 'c, 'c> Opening<'a, 'c> {
         let reason = choice
             .map(|choice| format!("\nauto chose {} because {}", choice.method, choice.reason));
         observer.remark(Remark::Note(describe(&state) + &reason.unwrap_or_default()));
+        advice.into_iter().for_each(|note| observer.remark(Remark::Note(note)));
         let camera = film.map(|film| Camera::new(world, film, &state, &mut engine));
         Ok(Job { machine, engine, state, records, clocks, camera })
     }

@@ -42,6 +42,8 @@ pub struct Summary {
     pub scaled_energy_error: f64,
     /// See [`virial_ratio`](super::Diagnostics::virial_ratio).
     pub virial_ratio_initial: Option<f64>,
+    /// The largest rms relative error that the checks of `fmm` found in the accelerations.
+    pub measured_force_error: Option<f64>,
     /// The settings, with the defaults filled in.
     pub settings: RunSettings,
 }
@@ -51,7 +53,7 @@ pub struct Summary {
 pub struct RunSettings {
     /// The file of bodies.
     pub input: Option<String>,
-    /// `euler`, `leapfrog`, `gauss` or `hermite`.
+    /// `euler`, `leapfrog`, `blocks`, `gauss` or `hermite`.
     pub integrator: String,
     /// The length of a step, or an adaptive integrator's limit on it.
     pub dt: Option<f64>,
@@ -75,6 +77,8 @@ pub struct RunSettings {
     pub checkpoint_every: f64,
     /// The solver.
     pub gravity: String,
+    /// The error that `fmm` may make.
+    pub force_error: Option<f64>,
     /// `double` or `mixed`.
     pub precision: String,
     /// Plummer's softening length.
@@ -107,6 +111,7 @@ impl Summary {
             energy_final: last.energy(),
             relative_energy_error: last.relative_energy_error(&initial),
             virial_ratio_initial: initial.virial_ratio(),
+            measured_force_error: tally.force_error,
             settings: RunSettings::new(state),
         }
     }
@@ -131,6 +136,7 @@ impl RunSettings {
             diagnostics_every,
             checkpoint_every: plan.checkpoint_every,
             gravity: plan.solver.to_string(),
+            force_error: plan.force_error,
             precision: if is_mixed { Precision::Mixed } else { plan.precision }.to_string(),
             softening: plan.softening,
             gravitational_constant: plan.metadata.effective_constant(),
@@ -147,6 +153,7 @@ pub(super) fn describe(state: &State) -> String {
         tolerance,
         until,
         gravity,
+        force_error,
         precision,
         softening,
         gravitational_constant,
@@ -166,10 +173,11 @@ pub(super) fn describe(state: &State) -> String {
         || format!("for {}", steps(timetable.step_limit.unwrap_or(0))),
         |until| format!("to {until:?}"),
     );
+    let within = force_error.map_or(String::new(), |error| format!(" to {error:e}"));
     let method = match tolerance {
         Some(tolerance) => format!("with tolerance {tolerance:e};"),
         None => format!(
-            "in {} of {:?}; {gravity} gravity,",
+            "in {} of {:?}; {gravity} gravity{within},",
             steps(timetable.end.steps_taken()),
             dt.unwrap_or(0.0)
         ),

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use ringfield_comm::{Error, Result};
 use ringfield_nbody::adaptive::Choice;
-use ringfield_nbody::gravity::Want;
+use ringfield_nbody::gravity::{Settings, Want};
 use ringfield_nbody::units::{Time, Units, tidy};
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,10 @@ const DEFAULT_SHARE: f64 = 0.01;
 pub(super) mod cost {
     pub fn step(n: f64) -> f64 {
         30.0 + 10.0 * n + 0.15 * n * n
+    }
+
+    pub fn fmm_step(n: f64, force_error: f64) -> f64 {
+        1e5 + n * ringfield_nbody::gravity::nanoseconds_a_body(force_error)
     }
 
     /// A row of diagnostics, without its potentials.
@@ -129,6 +133,9 @@ pub(super) struct Timetable {
     pub(super) step_limit: Option<u64>,
     /// At most this many bodies have mass.
     stars: usize,
+    /// That of `fmm`.
+    #[serde(default)]
+    force_error: Option<f64>,
     snapshots: Interval,
     rows: Interval,
 }
@@ -175,6 +182,7 @@ impl Timetable {
             nanoseconds: choice.map(|choice| choice.nanoseconds),
             step_limit: None,
             stars: choice.map_or(bodies, |choice| choice.massive),
+            force_error: case.is_fmm().then(|| case.force_error.unwrap_or(Settings::FORCE_ERROR)),
             end: Moment::default(),
             snapshots: interval("snapshot-every", case.snapshot_every)?,
             rows: interval("diagnostics-every", case.diagnostics_every)?,
@@ -225,7 +233,11 @@ impl Timetable {
             )));
         }
         let (n, stars) = (bodies as f64, bodies.min(self.stars) as f64);
-        let whole = self.nanoseconds.map_or(steps * cost::step(n), |rate| rate * duration);
+        let (step, row) = match self.force_error {
+            Some(error) => (cost::fmm_step(n, error), cost::row(n, 0.0) + cost::sums(n)),
+            None => (cost::step(n), cost::row(n, stars)),
+        };
+        let whole = self.nanoseconds.map_or(steps * step, |rate| rate * duration);
         // An adaptive run takes a step of all bodies for each output.
         let affordable = |cost: f64| {
             DEFAULT_SHARE * whole / (cost + self.nanoseconds.map_or(0.0, |_| cost::frame(n, stars)))
@@ -233,7 +245,7 @@ impl Timetable {
         let fitting = (DEFAULT_SNAPSHOT_BYTES / (SNAPSHOT_BYTES_A_BODY * n)).min(DEFAULT_SNAPSHOTS);
         // The intervals that a default may have: for their cost, and at the very most.
         let snapshots = [affordable(cost::snapshot(n)).min(fitting) - 1.0, fitting];
-        let rows = [affordable(cost::row(n, stars)).min(DEFAULT_ROWS - 1.0), DEFAULT_ROWS];
+        let rows = [affordable(row).min(DEFAULT_ROWS - 1.0), DEFAULT_ROWS];
         for (option, interval, [cheap, most]) in [
             ("snapshot-every", &mut self.snapshots, snapshots),
             ("diagnostics-every", &mut self.rows, rows),

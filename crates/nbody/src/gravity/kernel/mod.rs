@@ -9,6 +9,7 @@ mod tiles;
 
 use ringfield_compute::{CacheLine, Doubles, InstructionSet, Lanes, Routine, Singles};
 
+pub(super) use self::pairs::{QUAD, inverse_cubes};
 pub(super) use self::partners::{OwnPartners, Partners, half_ring_end};
 use self::tiles::Tiled;
 use super::home::Home;

@@ -9,7 +9,7 @@ use ringfield_compute::Lanes;
 use super::source::{self, Source};
 
 /// Home bodies in a pass. Their twelve sums stay in registers.
-pub(super) const QUAD: usize = 4;
+pub(in crate::gravity) const QUAD: usize = 4;
 
 /// Four home bodies, each spread over all lanes, and their running sums.
 pub(super) struct Quad<L: Lanes> {
@@ -130,7 +130,10 @@ impl<L: Lanes> Quad<L> {
 
 /// s^(−3/2), right to rounding.
 #[inline(always)]
-fn inverse_cubes<L: Lanes>(l: L, mut values: [L::Vector; QUAD]) -> [L::Vector; QUAD] {
+pub(in crate::gravity) fn inverse_cubes<L: Lanes>(
+    l: L,
+    mut values: [L::Vector; QUAD],
+) -> [L::Vector; QUAD] {
     let one = l.constant(1.0);
     let mut shares_division = false;
     for s in &mut values {
