@@ -110,14 +110,14 @@ impl Drop for Session {
         match &self.library {
             Some(library) if std::thread::panicking() => library.abort(1),
             Some(library) if library.is_ours() => {
-                // Over TCP, MPICH's ranks wait for each other's acknowledgements as they end. One that
-                // gets its own from a rank which is still in an earlier call stops answering, and that
-                // rank then waits for ever. So all leave their last call before any begins to end.
+                // Over TCP, an MPICH rank that ends waits for an acknowledgement from each rank that it
+                // has sent to, and stops answering once it has them all. So each sends to every other,
+                // and all leave that call before any begins to end: then each waits for all.
                 if library.description().starts_with("MPICH")
                     && self.world.split_by_node().size() < self.world.size()
                 {
-                    self.world.barrier();
-                    std::thread::sleep(Duration::from_millis(150));
+                    self.world.all_to_all(vec![vec![0_u8]; self.world.size()]);
+                    std::thread::sleep(Duration::from_millis(250));
                 }
                 library.finalize();
             }
