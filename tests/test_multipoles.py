@@ -1,5 +1,6 @@
 """The fast multipole solver, through the command line, MPI and Python."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from support import ROOT, results, summary, table
 from ringfield import nbody
 
 RUN = "run stars.hdf5 --gravity fmm --softening 0.05"
+LARGE = ROOT / "examples" / "large-cluster.json"
 
 
 @pytest.fixture
@@ -26,6 +28,7 @@ def test_forces_meet_the_error_and_report_it(ringfield, stars, asked):
     assert reported == pytest.approx(error, rel=0.5)
     ours = nbody.forces("stars.hdf5", gravity="fmm", force_error=asked)
     assert np.array_equal(ours.accelerations, found)
+    assert ours.measured_force_error == pytest.approx(reported, rel=0.06)
 
 
 @pytest.mark.parametrize(("options", "integrator"), [("--dt 0.02", "leapfrog"), ("", "blocks")])
@@ -72,3 +75,43 @@ def test_the_merger_starts_with_two_galaxies_on_a_parabola(ringfield):
     assert 0.5 * v @ v == pytest.approx(1 / np.linalg.norm(x), rel=0.1)
     ringfield(f"run {ROOT}/examples/galaxy-merger.toml --steps 2 -o out")
     assert summary("out")["scaled_energy_error"] < 1e-3
+
+
+def test_block_steps_take_a_tolerance_a_potential_and_continue(ringfield, stars):
+    run = f"{RUN} --potential plummer:mass=2,a=1 --tolerance 5e-5 --continue -o out"
+    ringfield(f"{run} --until 0.2")
+    ringfield(f"{run} --until 0.4")
+    found = summary("out")
+    assert (found["resumes"], found["settings"]["tolerance"]) == (1, 5e-5)
+    assert found["scaled_energy_error"] < 1e-4
+    ringfield.fails(f"{run.replace('5e-5', '1e-4')} --until 1", 2, "--tolerance 5e-5, not 0.0001")
+
+
+def test_an_option_for_direct_sums_sets_a_case_files_error_aside(ringfield, stars):
+    Path("case.toml").write_text('input = "stars.hdf5"\ngravity = "fmm"\nforce_error = 1e-4\n')
+    ringfield("run case.toml --gravity ring --dt 0.001 --steps 1 --softening 0.1 -o out")
+    assert summary("out")["measured_force_error"] is None
+
+
+def test_the_summary_tells_that_single_precision_was_given_up(ringfield):
+    """In an even row, the pulls on most bodies cancel to under the rounding of f32."""
+    Path("row.csv").write_text(
+        "mass,x,y,z,vx,vy,vz\n" + "".join(f"1,{x},0,0,0,0,0\n" for x in range(1000))
+    )
+    ringfield("run row.csv --gravity fmm --force-error 1e-7 --dt 0.001 --steps 1 -o out")
+    assert summary("out")["settings"]["precision"] == "double"
+    assert summary("out")["measured_force_error"] < 1e-7
+
+
+def test_a_prediction_counts_the_work_of_block_steps(ringfield, stars):
+    predict = f"cluster predict {LARGE} --gravity fmm --softening 0.05 --steps 100 --ranks 1"
+
+    def seconds(options):
+        return json.loads(ringfield(f"{predict} --json {options}").stdout)[0]["seconds"]
+
+    equal, blocks, finer = (
+        seconds(f"stars.hdf5 --dt 0.1 --integrator {options}")
+        for options in ["leapfrog", "blocks", "blocks --tolerance 1e-5"]
+    )
+    assert 2 * equal < blocks < finer / 2
+    ringfield.fails(f"{predict} --bodies 3000", 2, "depends on the bodies")

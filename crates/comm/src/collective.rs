@@ -98,23 +98,35 @@ impl Comm {
 
     /// Sends `parts[r]` to rank r, and returns what each rank sent to this one.
     pub fn all_to_all<T: Pod>(&self, mut parts: Vec<Vec<T>>) -> Vec<Vec<T>> {
-        let (rank, size) = (self.rank(), self.size());
-        assert_eq!(parts.len(), size, "there must be one part for each rank");
-        let mut received = vec![Vec::new(); size];
-        received[rank] = std::mem::take(&mut parts[rank]);
-        for shift in 1..size {
-            let (to, from) = ((rank + shift) % size, (rank + size - shift) % size);
-            let exchange = |outgoing: &[u8], incoming: &mut [u8]| {
-                self.collective(Some(outgoing.len()), |transport| {
-                    transport.send_receive(outgoing, to, incoming, from, COLLECTIVE_TAG)
-                })
-            };
+        assert_eq!(parts.len(), self.size(), "there must be one part for each rank");
+        let mut received = vec![Vec::new(); self.size()];
+        received[self.rank()] = std::mem::take(&mut parts[self.rank()]);
+        for ranks @ [to, from] in self.rounds() {
             let (outgoing, mut length) = (std::mem::take(&mut parts[to]), [0_usize]);
-            exchange(cast_slice(&[outgoing.len()]), cast_slice_mut(&mut length));
+            self.exchange(&[outgoing.len()], &mut length, ranks);
             received[from].resize(length[0], T::zeroed());
-            exchange(cast_slice(&outgoing), cast_slice_mut(&mut received[from]));
+            self.exchange(&outgoing, &mut received[from], ranks);
         }
         received
+    }
+
+    /// The same among other ranks alone, into `rooms` that have the lengths of what they send.
+    pub fn all_to_all_into<T: Pod>(&self, parts: &[&[T]], rooms: &mut [&mut [T]]) {
+        assert_eq!([parts.len(), rooms.len()], [self.size(); 2], "each rank must have one of each");
+        self.rounds().for_each(|ranks @ [to, from]| self.exchange(parts[to], rooms[from], ranks));
+    }
+
+    /// The rank to send to and that to receive from, in each round of an all-to-all.
+    fn rounds(&self) -> impl Iterator<Item = [usize; 2]> {
+        let (rank, size) = (self.rank(), self.size());
+        (1..size).map(move |shift| [(rank + shift) % size, (rank + size - shift) % size])
+    }
+
+    fn exchange<T: Pod>(&self, outgoing: &[T], incoming: &mut [T], [to, from]: [usize; 2]) {
+        let (outgoing, incoming) = (cast_slice(outgoing), cast_slice_mut(incoming));
+        self.collective(Some(outgoing.len()), |transport| {
+            transport.send_receive(outgoing, to, incoming, from, COLLECTIVE_TAG)
+        })
     }
 
     /// Combines everyone's `data`, item by item, into the root's. The others' stay unchanged.

@@ -97,6 +97,21 @@ pub fn zeroed<T: bytemuck::Zeroable>(length: usize) -> Vec<T> {
     values
 }
 
+/// Makes `vector` at least this long, in such pages. One that must grow gets a little to spare.
+pub fn lengthen<T: bytemuck::Zeroable + Clone>(vector: &mut Vec<T>, length: usize) {
+    let room = length + length / 32;
+    // The allocator would fill over-aligned zeros before they could be given huge pages.
+    if vector.is_empty() && align_of::<T>() <= align_of::<u128>() {
+        *vector = zeroed(room);
+    } else if vector.len() < length {
+        let mut longer = Vec::with_capacity(room);
+        prefer_huge_pages(&mut longer);
+        longer.extend_from_slice(vector);
+        longer.resize(room, T::zeroed());
+        *vector = longer;
+    }
+}
+
 fn advise<T>(room: &mut [T]) {
     const HUGE_PAGE: usize = 2 << 20;
     let start = room.as_mut_ptr().cast::<u8>();

@@ -157,6 +157,19 @@ impl<L: Lanes> Wide<L> {
         l.sum(if parts.len() == 1 { parts[0] } else { l.add(parts[0], parts[1]) })
     }
 
+    /// The same, added up in `f64`.
+    #[inline(always)]
+    pub fn precise_sum(self) -> f64 {
+        let lanes: &[L::Real] = cast_slice(std::slice::from_ref(&self.line));
+        let (mut sums, (groups, _)) = ([0.0; 4], lanes.as_chunks::<4>());
+        for group in groups {
+            for lane in 0..4 {
+                sums[lane] += group[lane].into();
+            }
+        }
+        (sums[0] + sums[1]) + (sums[2] + sums[3])
+    }
+
     /// The largest lane.
     #[inline(always)]
     pub fn largest(self) -> f64 {

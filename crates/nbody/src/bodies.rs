@@ -120,6 +120,12 @@ impl Bodies {
         }
     }
 
+    /// The softening of the body in `row`, under a force law whose own is `shared`.
+    #[inline(always)]
+    pub fn softening(&self, row: usize, shared: f64) -> f64 {
+        self.softenings.get(row).map_or(shared, |own| own.max(shared))
+    }
+
     /// The body in row `row`.
     #[inline]
     pub fn get(&self, row: usize) -> Body {

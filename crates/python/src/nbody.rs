@@ -95,15 +95,20 @@ pub fn forces<'py>(
     source: Source<'py>,
     options: Bound<'py, PyDict>,
     output: Option<PathBuf>,
-) -> PyResult<(Vectors<'py>, Bound<'py, PyArray1<f64>>)> {
+) -> PyResult<(Vectors<'py>, Bound<'py, PyArray1<f64>>, Option<f64>)> {
     let (py, Task { machine, case, given }) =
         (options.py(), Task::new(world, source, &options, Case::for_forces)?);
-    let (accelerations, potentials) = Manner::on(&machine, case.quiet).attend(py, |listener| {
-        let Forces { system, field, .. } =
-            nbody::field_on(&machine, &case, given, output.as_deref(), listener)?;
-        Ok((everyones(&system, field.accelerations), everyones(&system, field.potentials)))
-    })?;
-    Ok((matrix(py, accelerations)?, potentials.into_pyarray(py)))
+    let (accelerations, potentials, audit) =
+        Manner::on(&machine, case.quiet).attend(py, |listener| {
+            let Forces { system, field, .. } =
+                nbody::field_on(&machine, &case, given, output.as_deref(), listener)?;
+            Ok((
+                everyones(&system, field.accelerations),
+                everyones(&system, field.potentials),
+                field.audit,
+            ))
+        })?;
+    Ok((matrix(py, accelerations)?, potentials.into_pyarray(py), audit.map(|audit| audit.error)))
 }
 
 /// A run's history, its folder, its bodies at the end, and the snapshots that no folder took.

@@ -2,7 +2,7 @@
 
 use ringfield_compute::{CacheLine, Doubles, InstructionSet, Lanes, Routine, axes};
 
-use super::{Approximation, Field, Gravity, Settings, Want};
+use super::{Audit, Effort, Field, Gravity, Scope, Settings, Want};
 use crate::Bodies;
 use crate::external::{self, Potential};
 
@@ -27,7 +27,11 @@ pub fn immersed<'a>(
 
 impl Gravity for Immersed<'_> {
     fn evaluate(&mut self, bodies: &Bodies, want: Want, field: &mut Field) {
-        self.own.evaluate(bodies, want, field);
+        self.evaluate_within(bodies, Scope::All, want, field);
+    }
+
+    fn evaluate_within(&mut self, bodies: &Bodies, scope: Scope, want: Want, field: &mut Field) {
+        self.own.evaluate_within(bodies, scope, want, field);
         let (potentials, g) = (&self.potentials[..], self.settings.gravitational_constant);
         let pull = Pull {
             potentials,
@@ -44,8 +48,16 @@ impl Gravity for Immersed<'_> {
         }
     }
 
-    fn approximation(&mut self) -> Option<&mut Approximation> {
-        self.own.approximation()
+    fn audit(&self) -> Audit {
+        self.own.audit()
+    }
+
+    fn restore(&mut self, audit: Audit) {
+        self.own.restore(audit);
+    }
+
+    fn effort(&self) -> Effort {
+        self.own.effort()
     }
 }
 

@@ -24,8 +24,8 @@ use serde::{Deserialize, Serialize};
 
 pub use cyclic::{Stage, TraceRow, trace_cyclic};
 pub use external::immersed;
-pub use fmm::{FORCE_ERRORS, nanoseconds_a_body, precision_for};
-pub use plan::{RankPlan, plan};
+pub use fmm::{FORCE_ERRORS, nanoseconds_a_body};
+pub use plan::{NANOSECONDS_A_PAIR, RankPlan, plan};
 pub use settings::{Precision, Settings, Solver};
 
 use self::direct::Direct;
@@ -43,8 +43,8 @@ pub enum Want {
 /// The gravitational field at one rank's bodies.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Field {
-    /// The largest rms relative error that `fmm` has measured so far.
-    pub measured_error: Option<f64>,
+    /// What the checks of `fmm` have found so far.
+    pub audit: Option<Audit>,
     /// One for each body.
     pub accelerations: Vec<[f64; 3]>,
     /// One for each body if they were wanted, and otherwise none.
@@ -58,25 +58,34 @@ pub trait Gravity: Send {
     /// Fills `field` for this rank's `bodies`. Collective.
     fn evaluate(&mut self, bodies: &Bodies, want: Want, field: &mut Field);
 
-    /// The controls of a solver that does not sum every pair.
-    fn approximation(&mut self) -> Option<&mut Approximation> {
-        None
+    /// The same within `scope`, which only a solver that does not sum every pair has a use for.
+    fn evaluate_within(&mut self, bodies: &Bodies, _: Scope, want: Want, field: &mut Field) {
+        self.evaluate(bodies, want, field);
+    }
+
+    /// What such a solver's checks have found.
+    fn audit(&self) -> Audit {
+        Audit::default()
+    }
+
+    /// Takes on the [`audit`](Self::audit) of another, and so gives the same bodies the same bits.
+    fn restore(&mut self, _: Audit) {}
+
+    /// What such a solver's last evaluation took on this rank.
+    fn effort(&self) -> Effort {
+        Effort::default()
     }
 }
 
-/// The controls of `fmm`.
-#[derive(Clone, Debug, Default)]
-pub struct Approximation {
-    /// Whether each of this rank's bodies needs its field, or nothing for all. The others' is left
-    /// undefined. It must be empty on all ranks for an evaluation that is checked.
-    pub wanted: Vec<bool>,
-    /// Whether the next evaluation is to be checked, and done again more finely until it passes. It
-    /// is so at first.
-    pub is_check_due: bool,
-    /// What the checks have found. With the same `halvings`, the same bodies get the same bits.
-    pub audit: Audit,
-    /// What the last evaluation took on this rank.
-    pub effort: Effort,
+/// The bodies that an evaluation by `fmm` is for. All ranks must give the same kind.
+#[derive(Clone, Copy, Debug)]
+pub enum Scope<'a> {
+    /// All. A solver's first evaluation is checked even so.
+    All,
+    /// All, checked against direct sums, and done again more finely until they pass.
+    Checked,
+    /// Those of this rank's that are marked. The others' field is left undefined.
+    Only(&'a [bool]),
 }
 
 /// What checks against direct sums have found.
@@ -88,6 +97,8 @@ pub struct Audit {
     pub error: f64,
     /// How often the error that the solver aims at has been halved, after those that did not.
     pub halvings: u32,
+    /// Whether `f32` has proved too coarse.
+    pub needs_doubles: bool,
 }
 
 /// One rank's part in an evaluation by `fmm`.

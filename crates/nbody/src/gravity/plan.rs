@@ -11,6 +11,9 @@ use super::kernel::Shape;
 use super::ring::Ring;
 use super::{Settings, Solver, Want};
 
+/// Those of `ring` in `double`, on the core where the costs of `fmm` and of adaptive steps were fitted.
+pub const NANOSECONDS_A_PAIR: f64 = 0.28;
+
 /// A body, and its acceleration and potential.
 const BYTES_A_BODY: usize = crate::Bodies::BYTES_A_BODY + size_of::<[f64; 4]>();
 

@@ -35,7 +35,7 @@ impl Source {
     /// The body in `row`, whose `index` this is.
     #[inline(always)]
     pub(super) fn new(settings: &Settings, bodies: &Bodies, row: usize, index: usize) -> Source {
-        let softening = bodies.softenings.get(row).map_or(0.0, |own| *own).max(settings.softening);
+        let softening = bodies.softening(row, settings.softening);
         Source {
             index: index as f64,
             position: bodies.positions[row],

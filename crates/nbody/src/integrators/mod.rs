@@ -8,12 +8,12 @@ use ringfield_comm::Operation;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-pub use self::blocks::whole_step;
-use crate::gravity::{Audit, Field, Gravity, Want};
+pub use self::blocks::Blocks;
+use crate::gravity::{Audit, Field, Gravity, Scope, Want};
 use crate::{Bodies, Breakdown, Cause, System};
 
-/// An approximate solver is checked at the start, and once in this many equal steps. With block
-/// steps it is after each whole one.
+/// An approximate solver is checked at the start, and once in this many equal steps. A whole
+/// block step counts as four.
 const CHECK_EVERY: u64 = 16;
 
 /// A rule for one step.
@@ -25,10 +25,14 @@ pub enum Method {
     /// Second order and symplectic.
     Leapfrog,
     /// The leapfrog, with each body's step halved as often as it needs. Every body must be softened.
-    Blocks {
-        /// That of the force law.
-        softening: f64,
-    },
+    Blocks(Blocks),
+}
+
+impl Method {
+    /// That of block steps.
+    pub fn tolerance(&self) -> Option<f64> {
+        if let Method::Blocks(blocks) = self { Some(blocks.tolerance) } else { None }
+    }
 }
 
 /// All that an integrator needs to go on, beside its bodies. It finds their forces again.
@@ -81,19 +85,15 @@ impl<'a> Integrator<'a> {
     ) -> Result<Self, Breakdown> {
         let mut field = Field::default();
         system.time = state.time();
-        if let Some(approximation) = gravity.approximation() {
-            (approximation.audit, approximation.is_check_due) =
-                (state.audit, state.audit.checks == 0);
-        }
+        gravity.restore(state.audit);
         gravity.evaluate(&system.bodies, Want::Potential, &mut field);
         Breakdown::check(&system, &field)?;
-        let audit = gravity.approximation().map_or(state.audit, |own| own.audit);
-        Ok(Integrator { system, gravity, field, state: State { audit, ..state } })
+        Ok(Integrator { system, gravity, field, state })
     }
 
     /// What it holds beside the bodies.
     pub fn state(&self) -> State {
-        self.state
+        State { audit: self.gravity.audit(), ..self.state }
     }
 
     /// The present state.
@@ -119,7 +119,7 @@ impl<'a> Integrator<'a> {
     /// Takes `steps` steps. The last one evaluates what is wanted, at no change to the trajectory.
     pub fn advance(&mut self, steps: u64, want: Want) -> Result<(), Breakdown> {
         let taken = self.take(steps, None, want);
-        self.state.audit = self.gravity.approximation().map_or(self.state.audit, |own| own.audit);
+
         self.state.steps += taken.unwrap_or_else(|taken| taken);
         self.system.time = self.state.time();
         self.explain(taken)
@@ -162,17 +162,19 @@ impl<'a> Integrator<'a> {
     /// its bodies still, as evidence, and keeps serving the others.
     /// Steps of an `odd` length may be taken back, and so are not checked.
     fn take(&mut self, steps: u64, odd: Option<f64>, want: Want) -> Result<u64, u64> {
-        let check_every =
-            if matches!(self.state.method, Method::Blocks { .. }) { 1 } else { CHECK_EVERY };
+        let check_every = if matches!(self.state.method, Method::Blocks(_)) {
+            CHECK_EVERY / 4
+        } else {
+            CHECK_EVERY
+        };
         let (h, mut failed_at) = (odd.unwrap_or(self.state.dt), u64::MAX);
         for step in 1..=steps {
-            if odd.is_none() && (self.state.steps + step).is_multiple_of(check_every) {
-                self.gravity.approximation().into_iter().for_each(|own| own.is_check_due = true);
-            }
+            let is_checked = odd.is_none() && (self.state.steps + step).is_multiple_of(check_every);
+            let scope = if is_checked { Scope::Checked } else { Scope::All };
             let want = if step == steps { want } else { Want::Acceleration };
             if failed_at < step {
                 self.gravity.evaluate(&self.system.bodies, want, &mut self.field);
-            } else if !self.step(h, want) {
+            } else if !self.step(h, scope, want) {
                 failed_at = step;
             }
         }
@@ -185,23 +187,23 @@ impl<'a> Integrator<'a> {
 
     /// Whether the new forces are finite.
     #[inline]
-    fn step(&mut self, h: f64, want: Want) -> bool {
+    fn step(&mut self, h: f64, scope: Scope, want: Want) -> bool {
         let System { comm, bodies, .. } = &mut self.system;
         let (x, v) = (bodies.positions.as_flattened_mut(), bodies.velocities.as_flattened_mut());
         let old = self.field.accelerations.as_flattened();
         match self.state.method {
             Method::Euler => euler::before_forces(h, x, v, old),
             Method::Leapfrog => leapfrog::before_forces(h, x, v, old),
-            Method::Blocks { softening } => {
-                return blocks::step(
+            Method::Blocks(blocks) => {
+                return blocks.step(
                     (comm, bodies),
                     (&mut *self.gravity, &mut self.field),
-                    (h, softening),
-                    want,
+                    h,
+                    (scope, want),
                 );
             }
         }
-        self.gravity.evaluate(bodies, want, &mut self.field);
+        self.gravity.evaluate_within(bodies, scope, want, &mut self.field);
         let new = self.field.accelerations.as_flattened();
         if self.state.method == Method::Leapfrog {
             leapfrog::after_forces(h, bodies.velocities.as_flattened_mut(), new);

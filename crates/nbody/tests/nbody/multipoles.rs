@@ -3,7 +3,7 @@ use proptest::sample::select;
 use ringfield_comm::{Comm, in_process};
 use ringfield_compute::{Simd, Team};
 use ringfield_nbody::gravity::{self, Field, Precision, Settings, Solver, Want};
-use ringfield_nbody::integrators::{Integrator, Method};
+use ringfield_nbody::integrators::{Blocks, Integrator, Method};
 use ringfield_nbody::{Body, Diagnostics, models};
 
 use crate::support::{Value, errors, everywhere, field, scattered, seeded, share, start};
@@ -151,13 +151,13 @@ fn sixteen_ranks_share_two_clumps_evenly_and_none_holds_them() {
         (0..2).for_each(|_| {
             gravity.evaluate(&system.bodies, Want::Acceleration, &mut Field::default())
         });
-        gravity.approximation().unwrap().effort
+        gravity.effort()
     });
     let mean = efforts.iter().map(|own| own.work).sum::<u64>() as f64 / 16.0;
     let busiest = efforts.iter().map(|own| own.work).max().unwrap() as f64 / mean;
     println!("the busiest does {busiest:.3} of the mean");
     assert!(busiest < 1.1);
-    assert!(efforts.iter().all(|own| own.bodies + own.imported < bodies.len() * 3 / 4));
+    assert!(efforts.iter().all(|own| own.bodies + own.imported < bodies.len() / 4));
 }
 
 #[test]
@@ -192,8 +192,26 @@ fn block_steps_keep_the_energy_that_their_longest_step_would_lose() {
             everywhere(run.system(), &run.system().bodies.velocities),
         )
     };
-    let blocks = Method::Blocks { softening: 0.02 };
+    let blocks = Method::Blocks(Blocks { softening: 0.02, tolerance: Blocks::TOLERANCE });
     let (alone, equal) = (evolve(&Comm::solo(), blocks), evolve(&Comm::solo(), Method::Leapfrog));
     assert!(alone.0 < 5e-4 && equal.0 > 10.0 * alone.0, "{} and {}", alone.0, equal.0);
     assert!(in_process(3, |world| evolve(world, blocks)).iter().all(|found| *found == alone));
+}
+
+#[test]
+fn block_steps_make_no_drift_in_the_energy_of_eccentric_orbits() {
+    // Light bodies fall through a heavy one's softened core, and change steps on the way in and out.
+    let mut bodies = scattered(200, 1);
+    for body in &mut bodies {
+        (body.mass, body.velocity) = (1e-9, body.velocity.map(|speed| 0.3 * speed));
+    }
+    bodies[0] = Body::new(0, 1.0, [0.0; 3], [0.0; 3]);
+    let (team, settings) = (Team::solo(), Settings { softening: 0.1, ..fmm(1e-3) });
+    let method = Method::Blocks(Blocks { softening: 0.1, tolerance: Blocks::TOLERANCE });
+    let mut run = start(&Comm::solo(), &team, &bodies, settings, (method, 0.125)).unwrap();
+    let before = Diagnostics::measure(run.system(), run.field()).unwrap();
+    run.advance(400, Want::Potential).unwrap();
+    let after = Diagnostics::measure(run.system(), run.field()).unwrap();
+    let error = after.relative_energy_error(&before);
+    assert!(error < 1e-9, "{error}");
 }

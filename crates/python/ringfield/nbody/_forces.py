@@ -20,10 +20,14 @@ if TYPE_CHECKING:
 
 
 class Forces(NamedTuple):
-    """`accelerations` of (N, 3), and `potentials` of (N,), each for a unit of mass."""
+    """`accelerations` of (N, 3), and `potentials` of (N,), each for a unit of mass.
+
+    `measured_force_error` is that of `fmm`, and `None` for direct sums.
+    """
 
     accelerations: Floats
     potentials: Floats
+    measured_force_error: float | None
 
 
 def accelerations(

@@ -54,7 +54,7 @@ pub fn execute(session: &Session, common: Case, command: Nbody) -> Result<String
                 "wrote the forces on {}, with G = {:?}{}, to {}\n{}",
                 counted(system.total(), "body"),
                 settings.gravitational_constant,
-                measured(field.measured_error),
+                measured(field.audit.map(|audit| audit.error)),
                 output.display(),
                 effort(&usage, &machine)
             ))

@@ -33,7 +33,7 @@ pub enum Nbody {
         input: Vec<PathBuf>,
         #[command(flatten)]
         run: Box<RunOptions>,
-        /// About the energy error that a crossing time may add [default: gauss 1e-16, hermite 1e-7]
+        /// About the energy error that a crossing time may add [default: gauss 1e-16, hermite 1e-7, blocks 2e-4]
         #[arg(long, value_name = "T", allow_hyphen_values = true)]
         tolerance: Option<f64>,
         #[command(flatten)]

@@ -5,12 +5,13 @@ use ringfield_compute::Simd;
 use ringfield_formats::Metadata;
 use ringfield_nbody::System;
 use ringfield_nbody::adaptive::Choice;
+use ringfield_nbody::gravity::NANOSECONDS_A_PAIR;
 
 use super::Case;
 use crate::cluster::{Demands, Forecast, Kernels, Profile, Times};
 
 /// The kernel that sets the pace of a machine, and its seconds for a pair where the costs were fitted.
-const YARDSTICK: (&str, f64) = ("ring double", 0.28e-9);
+const YARDSTICK: (&str, f64) = ("ring double", 1e-9 * NANOSECONDS_A_PAIR);
 
 pub(super) struct AdaptiveOutlook {
     choice: Choice,

@@ -8,8 +8,8 @@ use ringfield_formats::Metadata;
 use ringfield_nbody::System;
 use ringfield_nbody::adaptive::{self, Choice, Collisions, Rules};
 use ringfield_nbody::external::{Force, Potential};
-use ringfield_nbody::gravity::{FORCE_ERRORS, Precision, Settings, Solver, precision_for};
-use ringfield_nbody::integrators::Method;
+use ringfield_nbody::gravity::{FORCE_ERRORS, Precision, Settings, Solver};
+use ringfield_nbody::integrators::{Blocks, Method};
 use ringfield_nbody::units::{Time, UnitSystem, Units};
 use serde::Deserialize;
 use strum::{EnumString, VariantNames};
@@ -71,7 +71,7 @@ pub struct Case {
     /// How to move the bodies.
     #[serde(deserialize_with = "named")]
     pub integrator: Option<IntegratorChoice>,
-    /// About the relative energy error that an adaptive integrator may add in a crossing time.
+    /// About the relative energy error that adaptive or block steps may add in a crossing time.
     pub tolerance: Option<f64>,
     /// The share of the energy's scale past which its error stops the run.
     pub max_energy_error: Option<f64>,
@@ -173,7 +173,9 @@ impl Case {
             snapshot_every: self.snapshot_every.or(base.snapshot_every),
             diagnostics_every: self.diagnostics_every.or(base.diagnostics_every),
             gravity: self.gravity.or(base.gravity),
-            force_error: self.force_error.or(base.force_error),
+            force_error: self
+                .force_error
+                .or(base.force_error.filter(|_| self.gravity.is_none_or(|own| own == Solver::Fmm))),
             precision: self.precision.or(base.precision),
             softening: self.softening.or(base.softening),
             threads: self.threads.or(base.threads),
@@ -204,7 +206,7 @@ impl Case {
         Settings {
             solver: self.gravity.unwrap_or_default(),
             precision: match self.precision {
-                Some(Precision::Mixed) | None if self.is_fmm() => precision_for(force_error),
+                Some(Precision::Mixed) | None if self.is_fmm() => Precision::Mixed,
                 // An adaptive run uses the solver only to measure its energy.
                 given => given.filter(|_| !self.is_adaptive()).unwrap_or_default(),
             },
@@ -239,7 +241,7 @@ impl Case {
             return Err(Error::input("the run has no end: give --until or --steps"));
         }
         let needs = [
-            (self.tolerance.is_some(), "--tolerance"),
+            (self.tolerance.is_some() && !self.takes_block_steps(), "--tolerance"),
             (self.escape_radius.is_some(), "--escape-radius"),
             (self.force.is_some(), "a force of the program's own"),
         ];
@@ -310,11 +312,18 @@ impl Case {
         Ok((Rules { method: choice.method, tolerance, ..physics }, choice))
     }
 
+    pub(super) fn blocks(&self) -> Blocks {
+        Blocks {
+            softening: self.softening.unwrap_or(0.0),
+            tolerance: self.tolerance.unwrap_or(Blocks::TOLERANCE),
+        }
+    }
+
     pub(super) fn method(&self) -> Method {
         if self.integrator == Some(IntegratorChoice::Euler) {
             Method::Euler
         } else if self.takes_block_steps() {
-            Method::Blocks { softening: self.softening.unwrap_or(0.0) }
+            Method::Blocks(self.blocks())
         } else {
             Method::Leapfrog
         }

@@ -1,6 +1,7 @@
 //! What moves a run's bodies: equal steps on shared-out bodies, or adaptive ones.
 
 use ringfield_comm::Result;
+use ringfield_compute::Team;
 use ringfield_nbody::adaptive::{self, Event, Evolution, Frame};
 use ringfield_nbody::external::{Force, Potential};
 use ringfield_nbody::gravity::{self, Field, Gravity, Settings, Want};
@@ -36,23 +37,22 @@ pub(super) struct Sight<'a> {
 
 /// The solver for the field of `system`. Collective.
 pub(super) fn solver<'a>(
-    machine: &'a Machine,
+    team: &'a Team,
     (settings, potentials): (Settings, &[Potential]),
     system: &System,
 ) -> Result<Box<dyn Gravity + 'a>> {
-    gravity::solver(system, &machine.team, settings)
-        .map(|own| gravity::immersed(own, settings, potentials))
+    gravity::solver(system, team, settings).map(|own| gravity::immersed(own, settings, potentials))
 }
 
 /// The field of `system`, from a solver that is made for this once. Collective.
 pub(super) fn field(
-    machine: &Machine,
+    team: &Team,
     law: (Settings, &[Potential]),
     system: &System,
     want: Want,
 ) -> Result<Field> {
     let mut field = Field::default();
-    solver(machine, law, system)?.evaluate(&system.bodies, want, &mut field);
+    solver(team, law, system)?.evaluate(&system.bodies, want, &mut field);
     Ok(field)
 }
 
@@ -69,6 +69,18 @@ impl Saved {
             Saved::Fixed(state) => state.method.to_string(),
             Saved::Adaptive(state) => state.rules.method.to_string(),
         }
+    }
+
+    pub(super) fn tolerance(&self) -> Option<f64> {
+        match self {
+            Saved::Fixed(state) => state.method.tolerance(),
+            Saved::Adaptive(state) => Some(state.rules.tolerance),
+        }
+    }
+
+    /// Whether `fmm` has had to give up `f32`.
+    pub(super) fn needs_doubles(&self) -> bool {
+        matches!(self, Saved::Fixed(state) if state.audit.needs_doubles)
     }
 
     pub(super) fn adaptive(&self) -> Option<&adaptive::State> {
@@ -89,8 +101,11 @@ impl<'a> Engine<'a> {
     ) -> Result<Self> {
         Ok(match saved {
             Saved::Fixed(state) => {
-                let gravity =
-                    solver(machine, (plan.settings(machine.simd), &plan.potentials), &system)?;
+                let gravity = solver(
+                    &machine.team,
+                    (plan.settings(machine.simd), &plan.potentials),
+                    &system,
+                )?;
                 Engine::Fixed(Box::new(Integrator::resume(system, gravity, state)?))
             }
             Saved::Adaptive(state) => Engine::Adaptive(Box::new(
@@ -188,7 +203,7 @@ impl<'a> Engine<'a> {
                 let frame = evolution.frame(moment.time)?;
                 let law = (plan.settings(machine.simd), &plan.potentials[..]);
                 let field =
-                    is_measured.then(|| field(machine, law, &frame.system, Want::Potential));
+                    is_measured.then(|| field(&machine.team, law, &frame.system, Want::Potential));
                 let field =
                     field.transpose().expect("the solver served at the start").unwrap_or_default();
                 let seen = look(Sight {

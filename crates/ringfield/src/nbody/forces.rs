@@ -55,7 +55,8 @@ pub fn field_on(
     let (system, settings) = (input.system, setup.settings);
 
     let law = (settings, &case.potentials[..]);
-    let mut field = machine.team.enter(|| engine::field(machine, law, &system, Want::Potential))?;
+    let mut field =
+        machine.team.enter(|| engine::field(&machine.team, law, &system, Want::Potential))?;
     let totals =
         Breakdown::check(&system, &field).and_then(|()| Diagnostics::measure(&system, &field));
     let totals = totals.map_err(|breakdown| setup.bad_input(breakdown))?;
@@ -80,7 +81,8 @@ pub fn accelerations(machine: &Machine, case: &Case, system: &System) -> Result<
         gravitational_constant: metadata.effective_constant(),
         ..case.settings(machine.simd)
     };
-    let field = engine::field(machine, (settings, &case.potentials), system, Want::Acceleration)?;
+    let field =
+        engine::field(&machine.team, (settings, &case.potentials), system, Want::Acceleration)?;
     Breakdown::check(system, &field)
         .map_err(|breakdown| Error::input(breakdown.cause.to_string()))?;
     Ok(field.accelerations)

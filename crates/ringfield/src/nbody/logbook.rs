@@ -84,7 +84,7 @@ pub(super) fn log(
         steps,
         mergers: count(Happening::Merger),
         escapers: count(Happening::Escape),
-        force_error: field.measured_error,
+        force_error: field.audit.map(|audit| audit.error),
     };
     let Some(records) = records else { return Ok(tally) };
     let is_ruined = check_energy(plan, progress).is_err();
@@ -110,8 +110,8 @@ pub(super) fn check_energy(plan: &Plan, progress: &Progress) -> Result<()> {
         _ if error <= limit => return Ok(()),
         // It is there to show its error.
         Saved::Fixed(state) if state.method == Method::Euler => return Ok(()),
-        Saved::Fixed(state) if matches!(state.method, Method::Blocks { .. }) => {
-            "Use equal steps with a short --dt, a smaller --force-error or a larger --softening"
+        Saved::Fixed(state) if matches!(state.method, Method::Blocks(_)) => {
+            "Use a smaller --tolerance or --force-error, or a larger --softening"
         }
         Saved::Fixed(_) => {
             "Leave out --dt, so that the steps adapt, or use a smaller one or a larger --softening"

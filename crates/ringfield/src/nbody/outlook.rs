@@ -1,13 +1,14 @@
 //! What a gravity run would take on other ranks.
 
 use ringfield_comm::{Comm, Error, Partition, Plan, Result};
-use ringfield_compute::Simd;
-use ringfield_formats::Format;
+use ringfield_compute::{Simd, Team};
+use ringfield_formats::{Format, Metadata};
 use ringfield_nbody::gravity::{self, RankPlan, Settings, Solver, Want};
 use ringfield_nbody::units::{UnitSystem, Units};
-use ringfield_nbody::{Bodies, MAX_BODIES};
+use ringfield_nbody::{Bodies, MAX_BODIES, System};
 
 use super::adaptive_outlook::AdaptiveOutlook;
+use super::multipoles::{rough_field, step_for};
 use super::timetable::{Timetable, cost};
 use super::{Case, setup, unit_choice};
 use crate::Observer;
@@ -31,7 +32,10 @@ struct Outlook {
     bodies: usize,
     threads: usize,
     reads_text: bool,
+    dt: f64,
     steps: u64,
+    /// The evaluations in a step, and the number of all bodies that would take as long.
+    parts: [f64; 2],
     /// Outputs between two steps, each of which costs two more evaluations.
     previews: u64,
     rows: u64,
@@ -47,11 +51,6 @@ pub(crate) fn forecast(
     observer: &mut dyn Observer,
 ) -> Result<Box<dyn Forecast>> {
     case.validate()?;
-    if case.takes_block_steps() {
-        return Err(Error::input(
-            "the number of block steps cannot be known ahead: give --dt, for equal steps",
-        ));
-    }
     let (bodies, start, units) = match bodies {
         Some(bodies @ 1..=MAX_BODIES) => (bodies, 0.0, case.units.and_then(UnitSystem::units)),
         Some(bodies) => {
@@ -71,10 +70,21 @@ pub(crate) fn forecast(
                     threads,
                 )?));
             }
+            if case.takes_block_steps() {
+                return Ok(Box::new(Outlook::of_blocks(
+                    case,
+                    (&input.system, &metadata),
+                    simd,
+                    threads,
+                )?));
+            }
             (input.system.total(), input.system.time, metadata.units)
         }
     };
-    if case.adaptive_method().is_some() || (case.is_adaptive() && case.until.is_some()) {
+    if case.takes_block_steps()
+        || case.adaptive_method().is_some()
+        || (case.is_adaptive() && case.until.is_some())
+    {
         return Err(Error::input(
             "the cost of adaptive steps depends on the bodies: give their file, or --dt",
         ));
@@ -100,7 +110,9 @@ impl Outlook {
             bodies,
             threads,
             reads_text: case.input.iter().any(|path| is_text(path)),
+            dt: timetable.dt,
             steps: timetable.end.steps_taken(),
+            parts: [1.0; 2],
             previews: 0,
             rows: 0,
             snapshots: 0,
@@ -111,6 +123,24 @@ impl Outlook {
             outlook.snapshots += u64::from(stop.snapshot);
         }
         Ok(outlook)
+    }
+
+    /// Collective.
+    fn of_blocks(
+        case: &Case,
+        (system, metadata): (&System, &Metadata),
+        simd: Simd,
+        threads: usize,
+    ) -> Result<Outlook> {
+        let settings = Settings {
+            gravitational_constant: metadata.effective_constant(),
+            ..case.settings(simd)
+        };
+        let field = rough_field(&Team::solo(), case, settings, system)?;
+        let case = &Case { dt: Some(step_for(case, system, &field)?), ..case.clone() };
+        let outlook =
+            Outlook::new(case, (system.total(), system.time, metadata.units), simd, threads)?;
+        Ok(Outlook { parts: case.blocks().evaluations(system, &field, outlook.dt), ..outlook })
     }
 
     fn planner(&self, ranks: usize, want: Want) -> impl Fn(usize) -> RankPlan {
@@ -157,7 +187,7 @@ impl Forecast for Outlook {
 
     fn estimate(&self) -> Option<String> {
         (self.settings.solver == Solver::Fmm).then(|| {
-            "fmm's work and messages are estimates, for bodies like Plummer's sphere".into()
+            "fmm's work and messages are estimates, for bodies like Plummer's sphere that stay as they start".into()
         })
     }
 
@@ -181,8 +211,8 @@ impl Forecast for Outlook {
         for (want, count) in [(Want::Acceleration, evaluations - rows), (Want::Potential, rows)] {
             let [work, waiting] =
                 self.evaluation(profile, ranks, &self.planner(ranks, want)(fullest), want)?;
-            compute += count as f64 * work;
-            communication += count as f64 * waiting;
+            compute += count as f64 * self.parts[1] * work;
+            communication += count as f64 * self.parts[0] * waiting;
         }
 
         // Rank 0 reads the input, and writes each snapshot, two checkpoints and the final state.

@@ -48,7 +48,9 @@ fn difference(
     (wanted, rules): (&Plan, Option<&Rules>),
     case: &Case,
 ) -> Option<String> {
-    let settings = |plan: &Plan, rules: Option<&Rules>, method: String| {
+    let settings = |plan: &Plan,
+                    rules: Option<&Rules>,
+                    (method, tolerance): (String, Option<f64>)| {
         let or_none =
             |value: Option<f64>| value.map_or("none".into(), |value| format!("{value:?}"));
         let [snapshots, rows] = plan.timetable.intervals().map(|every| match every {
@@ -61,7 +63,7 @@ fn difference(
                 "--dt",
                 or_none(rules.map_or(Some(plan.timetable.dt.abs()), |rules| rules.longest_step)),
             ),
-            ("--tolerance", or_none(rules.map(|rules| rules.tolerance))),
+            ("--tolerance", or_none(tolerance)),
             ("--escape-radius", or_none(rules.and_then(|rules| rules.escape_radius))),
             ("--collisions", rules.map(|rules| rules.collisions).unwrap_or_default().to_string()),
             (
@@ -84,10 +86,16 @@ fn difference(
     let ours = settings(
         wanted,
         rules,
-        rules.map_or(case.method().to_string(), |rules| rules.method.to_string()),
+        rules.map_or((case.method().to_string(), case.method().tolerance()), |rules| {
+            (rules.method.to_string(), Some(rules.tolerance))
+        }),
     );
     let saved = &stored.progress.integrator;
-    let theirs = settings(&stored.plan, saved.adaptive().map(|state| &state.rules), saved.name());
+    let theirs = settings(
+        &stored.plan,
+        saved.adaptive().map(|state| &state.rules),
+        (saved.name(), saved.tolerance()),
+    );
     let (theirs, ours) = theirs.into_iter().zip(ours).find(|(theirs, ours)| theirs != ours)?;
     Some(format!("{} {}, not {}", theirs.0, theirs.1, ours.1))
 }

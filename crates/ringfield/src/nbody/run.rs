@@ -159,7 +159,7 @@ impl<'a: 'c, 'c> Opening<'a, 'c> {
                 .at(input_name(paths)));
         }
         let dt = if case.takes_block_steps() {
-            Some(longest_step(machine, case, &setup, &system)?)
+            Some(longest_step(&machine.team, case, &setup, &system)?)
         } else {
             case.dt
         };
@@ -207,14 +207,14 @@ impl<'a: 'c, 'c> Opening<'a, 'c> {
             setup.check_units((system, field), &rows.0, observer).map(|()| rows)
         };
         let ((initial, structure), mut engine) = if let Some(rules) = rules {
-            let field = engine::field(machine, law, &system, Want::Potential)?;
+            let field = engine::field(&machine.team, law, &system, Want::Potential)?;
             Breakdown::check(&system, &field).map_err(|breakdown| setup.bad_input(breakdown))?;
             let rows = first_rows(&system, &field)?;
             let evolution = Evolution::new(&system, rules, &machine.team, machine.simd)
                 .with_force(case.force.clone());
             (rows, Engine::Adaptive(Box::new(evolution)))
         } else {
-            let gravity = engine::solver(machine, law, &system)?;
+            let gravity = engine::solver(&machine.team, law, &system)?;
             let integrator = Integrator::new(system, gravity, case.method(), plan.timetable.dt);
             let integrator = integrator.map_err(|breakdown| setup.bad_input(breakdown))?;
             (

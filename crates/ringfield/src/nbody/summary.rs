@@ -57,7 +57,7 @@ pub struct RunSettings {
     pub integrator: String,
     /// The length of a step, or an adaptive integrator's limit on it.
     pub dt: Option<f64>,
-    /// An adaptive integrator's accuracy.
+    /// The accuracy of adaptive or block steps.
     pub tolerance: Option<f64>,
     /// The limit on the scaled energy error.
     pub max_energy_error: f64,
@@ -121,12 +121,16 @@ impl RunSettings {
     pub(super) fn new(State { plan, progress }: &State) -> RunSettings {
         let [snapshot_every, diagnostics_every] = plan.timetable.intervals();
         let rules = progress.integrator.adaptive().map(|state| &state.rules);
-        let is_mixed = rules.is_some_and(|rules| rules.is_mixed());
+        let precision = match rules {
+            Some(rules) if rules.is_mixed() => Precision::Mixed,
+            _ if progress.integrator.needs_doubles() => Precision::Double,
+            _ => plan.precision,
+        };
         RunSettings {
             input: plan.input.clone(),
             integrator: progress.integrator.name(),
             dt: rules.map_or(Some(plan.timetable.dt.abs()), |rules| rules.longest_step),
-            tolerance: rules.map(|rules| rules.tolerance),
+            tolerance: progress.integrator.tolerance(),
             max_energy_error: plan.max_energy_error,
             collisions: rules.map(|rules| rules.collisions.to_string()),
             escape_radius: rules.and_then(|rules| rules.escape_radius),
@@ -137,7 +141,7 @@ impl RunSettings {
             checkpoint_every: plan.checkpoint_every,
             gravity: plan.solver.to_string(),
             force_error: plan.force_error,
-            precision: if is_mixed { Precision::Mixed } else { plan.precision }.to_string(),
+            precision: precision.to_string(),
             softening: plan.softening,
             gravitational_constant: plan.metadata.effective_constant(),
             units: plan.metadata.units.map(|units| units.to_string()),
@@ -175,8 +179,8 @@ pub(super) fn describe(state: &State) -> String {
     );
     let within = force_error.map_or(String::new(), |error| format!(" to {error:e}"));
     let method = match tolerance {
-        Some(tolerance) => format!("with tolerance {tolerance:e};"),
-        None => format!(
+        Some(tolerance) if force_error.is_none() => format!("with tolerance {tolerance:e};"),
+        _ => format!(
             "in {} of {:?}; {gravity} gravity{within},",
             steps(timetable.end.steps_taken()),
             dt.unwrap_or(0.0)

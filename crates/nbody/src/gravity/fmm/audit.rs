@@ -1,23 +1,64 @@
-//! Measuring the error of a field, on a sample of the bodies, against direct sums.
+//! Measuring the error of a field on a sample of the bodies, against direct sums, and acting on it.
 
+use libm::{log2, scalbn};
 use ringfield_comm::Operation;
 
 use super::Fmm;
-use super::cell::{offset, square};
+use super::cell::offset;
 use super::domains::STRIPE;
 use crate::Bodies;
-use crate::gravity::Field;
 use crate::gravity::sources::{Source, meet};
+use crate::gravity::{Audit, Field, Precision, Settings};
+use crate::vector::Vector;
 
 /// The sample has about this many pairs for each body, and this many at the least.
 const SAMPLE: f64 = 128.0;
 const LEAST_PAIRS: f64 = 4e6;
+/// One that fails is made this many times as large.
+const SECOND_SAMPLE: f64 = 8.0;
 /// A body's share of the sample is in these parts, up to the most that any may have.
 const PARTS: f64 = 16.0;
 const MOST_PARTS: f64 = 4e9;
 /// An acceleration counts as at least this share of the expected one. Otherwise one body at a centre of
 /// symmetry would force direct sums on all.
 const LEAST_ACCELERATION: f64 = 1e-4;
+
+/// A sample's error must be under this share of what was asked for, since it is only a sample's.
+const MARGIN: f64 = 0.75;
+/// By then every pair is summed directly.
+const MOST_HALVINGS: u32 = 200;
+/// Under this, an error may be the rounding of `f32`.
+const ROUNDING: f64 = 1e-6;
+
+impl Audit {
+    /// The `asked` settings, as the checks have tightened them.
+    pub(super) fn tightened(&self, asked: Settings) -> Settings {
+        Settings {
+            force_error: scalbn(asked.force_error, -(self.halvings as i32)),
+            precision: if self.needs_doubles { Precision::Double } else { asked.precision },
+            ..asked
+        }
+    }
+
+    /// Whether a measured `error` passes. If not, the next attempt is finer.
+    pub(super) fn judge(&mut self, error: f64, asked: Settings, is_first: bool) -> bool {
+        let (used, limit) = (self.tightened(asked), MARGIN * asked.force_error);
+        let passes = error <= limit || self.halvings >= MOST_HALVINGS;
+        self.checks += 1;
+        // After the first, a failure tells of evaluations that have been used.
+        if passes || !is_first {
+            self.error = self.error.max(error);
+        }
+        if passes {
+            return true;
+        } else if used.precision == Precision::Mixed && used.force_error < ROUNDING {
+            self.needs_doubles = true;
+        } else {
+            self.halvings += log2(error / (0.7 * limit)).ceil().clamp(1.0, 20.0) as u32;
+        }
+        false
+    }
+}
 
 /// SplitMix64's finaliser, as a number from 0 to 1.
 fn draw(mut word: u64) -> f64 {
@@ -29,27 +70,44 @@ fn draw(mut word: u64) -> f64 {
 
 impl Fmm<'_> {
     /// The rms relative error of `field`. `expected` gives the |a|² that the walk took a body to have.
-    /// Bodies with much less are those whose errors can be large, so they are drawn more often, and
-    /// weighted less. Collective.
+    /// Collective.
     pub(super) fn measure(
         &self,
         bodies: &Bodies,
         field: &Field,
-        expected: impl Fn(usize) -> f64 + Sync,
+        expected: &dyn Fn(usize) -> f64,
+    ) -> f64 {
+        let error = self.sample(bodies, field, expected, 1.0);
+        // One unlucky body must not slow the rest of a run.
+        if error > MARGIN * self.settings.force_error {
+            self.sample(bodies, field, expected, SECOND_SAMPLE)
+        } else {
+            error
+        }
+    }
+
+    /// The same from one sample, which is `size` times the usual. Bodies with much less than was expected
+    /// are those whose errors can be large, so they are drawn more often, and weighted less.
+    fn sample(
+        &self,
+        bodies: &Bodies,
+        field: &Field,
+        expected: &dyn Fn(usize) -> f64,
+        size: f64,
     ) -> f64 {
         let (comm, total) = (&self.comm.uncounted(), self.partition.total() as f64);
         let parts = |row: usize| {
-            (PARTS * (1.0 + expected(row) / square(field.accelerations[row]))).min(MOST_PARTS)
-                as u64
+            (PARTS * (1.0 + expected(row) / Vector(field.accelerations[row]).square()))
+                .min(MOST_PARTS) as u64
         };
         let all_parts =
             comm.all_reduce_value((0..bodies.len()).map(parts).sum::<u64>(), Operation::Sum);
-        let each = SAMPLE.max(LEAST_PAIRS / total);
+        let each = size * SAMPLE.max(LEAST_PAIRS / total);
         // Half of the sample is drawn evenly.
         let chance = |row: usize| {
             (0.5 * each * (1.0 / total + parts(row) as f64 / all_parts as f64)).min(1.0)
         };
-        let seed = self.approximation.audit.checks.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let seed = self.audit.checks.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let drawn = self
             .partition
             .indices(comm.rank())
@@ -79,7 +137,9 @@ impl Fmm<'_> {
 
         let term = |(&row, &exact): (&usize, &[f64; 3])| {
             let least = expected(row) * LEAST_ACCELERATION.powi(2) + f64::MIN_POSITIVE;
-            square(offset(exact, field.accelerations[row])) / square(exact).max(least) / chance(row)
+            offset(exact, field.accelerations[row]).square()
+                / Vector(exact).square().max(least)
+                / chance(row)
         };
         let [sum] =
             comm.total([rows.iter().zip(&exact.as_chunks().0[first..]).map(term).collect()]);

@@ -2,11 +2,11 @@
 
 use ringfield_compute::axes;
 
-use super::Method;
-use super::cell::{Cell, LEAF, Link, WANTED, offset, square};
+use super::cell::{Cell, LEAF, Link, WANTED, offset};
 use super::kernel::MAX_LEAF;
 use super::point::{Cut, Point, half_diagonal};
 use super::trunk::Trunk;
+use super::tuning::Method;
 
 /// A branch's cells, numbered from its root, with its bodies numbered from its first.
 #[derive(Default)]
@@ -98,7 +98,7 @@ impl Gardener<'_> {
         let leaves = cells[first..].iter().zip(&links[first..]).filter(|(_, link)| link.is(LEAF));
         cells[cell] = Cell::joining([&cells[first], &cells[first + 1]], leaves.map(|leaf| leaf.0));
         let flags = (links[first].flags | links[first + 1].flags) & WANTED;
-        links[cell] = Link { first: first as u32, bodies: count as u32, flags };
+        links[cell] = Link { first: first as u32, bodies: count as u32, flags, row: 0 };
     }
 
     fn leaf(&mut self, cell: usize, points: &[Point], start: usize) {
@@ -128,7 +128,7 @@ impl Gardener<'_> {
             if mass > 0.0 { axes!(|axis| origin[axis] + moment[axis] / mass) } else { origin };
         let radius = points
             .iter()
-            .map(|point| square(offset(centre, point.position())))
+            .map(|point| offset(centre, point.position()).square())
             .fold(0.0, |most, own| if own > most { own } else { most })
             .sqrt();
         method
@@ -136,6 +136,7 @@ impl Gardener<'_> {
             .pack(&self.bodies[..points.len()], &mut self.store[start * method.kernel.words()..]);
         self.branch.cells[cell] =
             Cell { centre, radius, mass, sensitivity: mass - heaviest, softening };
-        self.branch.links[cell] = Link { first: start as u32, bodies: points.len() as u32, flags };
+        self.branch.links[cell] =
+            Link { first: start as u32, bodies: points.len() as u32, flags, row: 0 };
     }
 }

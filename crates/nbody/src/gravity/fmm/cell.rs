@@ -3,6 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use ringfield_compute::axes;
 
+use crate::vector::Vector;
+
 /// All that decides whether two cells are far enough apart.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -26,6 +28,8 @@ pub(super) struct Link {
     pub(super) first: u32,
     pub(super) bodies: u32,
     pub(super) flags: u32,
+    /// Its place among the tree's rows.
+    pub(super) row: u32,
 }
 
 pub(super) const LEAF: u32 = 1;
@@ -50,13 +54,8 @@ impl Link {
 }
 
 #[inline(always)]
-pub(super) fn offset(from: [f64; 3], to: [f64; 3]) -> [f64; 3] {
-    [to[0] - from[0], to[1] - from[1], to[2] - from[2]]
-}
-
-#[inline(always)]
-pub(super) fn square([x, y, z]: [f64; 3]) -> f64 {
-    x * x + y * y + z * z
+pub(super) fn offset(from: [f64; 3], to: [f64; 3]) -> Vector {
+    Vector(to) - Vector(from)
 }
 
 impl Cell {
@@ -68,7 +67,7 @@ impl Cell {
         let (from, to, share) = if share > 0.5 { (b, a, a.mass / mass) } else { (a, b, share) };
         let centre =
             axes!(|axis| from.centre[axis] + share * (to.centre[axis] - from.centre[axis]));
-        let reach = |cell: &Cell| square(offset(centre, cell.centre)).sqrt() + cell.radius;
+        let reach = |cell: &Cell| offset(centre, cell.centre).length() + cell.radius;
         Cell {
             centre,
             radius: within.map(reach).fold(0.0, f64::max),

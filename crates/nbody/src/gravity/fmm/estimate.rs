@@ -2,8 +2,9 @@
 //! trunk's cells. An error is judged against that. No earlier step is needed, so nothing is stored.
 
 use super::branch::Branch;
-use super::cell::{BRANCH, Cell, LEAF, Link, joint_sensitivity, offset, square};
+use super::cell::{BRANCH, Cell, LEAF, Link, joint_sensitivity, offset};
 use super::kernel::Kernel;
+use crate::vector::Vector;
 
 /// A cell of the trunk stands for its branches if its radius is under this share of its distance.
 const OPENING: f64 = 0.7;
@@ -33,7 +34,7 @@ pub(super) fn sensitivities(
     };
     let (own, mut stack) = (cells[root], vec![0]);
     while let Some(next) = stack.pop() {
-        let gap = square(offset(own.centre, cells[next].centre)).sqrt() - own.radius;
+        let gap = offset(own.centre, cells[next].centre).length() - own.radius;
         if !links[next].is(BRANCH) && cells[next].radius >= OPENING * gap {
             stack.extend(links[next].children());
         } else if next != root {
@@ -62,7 +63,7 @@ pub(super) fn sensitivities(
             } else {
                 0.0
             };
-            1.0 / (square(pull) + (OWN_SHARE * own).powi(2) + (RESOLUTION * sizes).powi(2))
+            1.0 / (Vector(pull).square() + (OWN_SHARE * own).powi(2) + (RESOLUTION * sizes).powi(2))
                 .max(1e-200)
         } else {
             joint_sensitivity(&branch.cells, &branch.links, link.children())

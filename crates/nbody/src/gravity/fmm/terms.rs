@@ -19,19 +19,17 @@ pub(super) const fn count(degree: usize) -> usize {
 pub(super) const TERMS: usize = 0;
 /// Those of them that are moments.
 pub(super) const MOMENTS: usize = 1;
-/// A moment `out` gains the moment `a` of a child times the monomial `b`.
+/// Moves moments along each axis in turn, in place: `out` gains the moment `a` times dᵇ / b!, where d is
+/// the distance on the `axis`.
 pub(super) const GATHER: usize = 2;
-/// A child's local term `out` gains the term `a` times the monomial `b`.
+/// The same for a local series.
 pub(super) const SHIFT: usize = 3;
-/// The same for the three terms that are the acceleration.
+/// The acceleration's term `out` gains the term `a` times the monomial `b`.
 pub(super) const GRADIENT: usize = 4;
 /// McMurchie and Davidson's recurrence for ∂ⁿg, in place: `out` becomes the coordinate `axis` times `a`,
 /// plus the `factor` times `b`. The first term becomes the `factor` itself.
 pub(super) const DERIVATIVES: usize = 5;
-/// Turns those derivatives into local terms, in place: `out` gains the moment `a` times the derivative
-/// `b`. The first list is for the potential, and goes first.
-pub(super) const POTENTIAL: usize = 6;
-pub(super) const FIELD: usize = 7;
+const KINDS: usize = 6;
 
 #[derive(Clone, Copy)]
 pub(super) struct Step {
@@ -65,15 +63,16 @@ impl Step {
 /// The lists of one order, end to end, in room for `ROOM` steps.
 pub(super) struct Lists<const ROOM: usize> {
     steps: [Step; ROOM],
-    starts: [usize; FIELD + 2],
+    starts: [usize; KINDS + 1],
     length: usize,
 }
 
 /// Enough for the orders that are unrolled, and for any.
-const SMALL: usize = 1500;
-pub(super) const LARGE: usize = 15_000;
+const SMALL: usize = 700;
+const LARGE: usize = 4100;
 
-const fn number([x, y, z]: [usize; 3]) -> usize {
+#[inline(always)]
+pub(super) const fn number([x, y, z]: [usize; 3]) -> usize {
     let (degree, rest) = (x + y + z, y + z);
     degree * (degree + 1) * (degree + 2) / 6 + rest * (rest + 1) / 2 + z
 }
@@ -119,8 +118,8 @@ impl<const ROOM: usize> Lists<ROOM> {
             powers[number([x, y, z])] = [x, y, z];
         })));
         let none = Step { out: 0, a: 0, b: 0, axis: 0, degree: 0, factor: 0.0 };
-        let mut lists = Lists { steps: [none; ROOM], starts: [0; FIELD + 2], length: 0 };
-        range!(kind in 0, FIELD + 1 => {
+        let mut lists = Lists { steps: [none; ROOM], starts: [0; KINDS + 1], length: 0 };
+        range!(kind in 0, KINDS => {
             lists.add_list(kind, order, &powers);
             lists.starts[kind + 1] = lists.length;
         });
@@ -144,21 +143,23 @@ impl<const ROOM: usize> Lists<ROOM> {
                     self.add(powers, [term, lower, axis, axis], 1.0 / powers[term][axis] as f64);
                 })
             }
-            GATHER => {
-                range!(a in 0, moments => range!(b in 0, count(order - 1 - degree(powers[a])) => {
-                    if degree(powers[a]) != 1 {
-                        self.add(powers, [sum(powers[a], powers[b]), a, b, 0], 0.0);
-                    }
-                }))
+            GATHER | SHIFT => {
+                // A term is changed only after it has been used.
+                let top = if kind == GATHER { order - 1 } else { order };
+                range!(axis in 0, 3 => range!(done in 0, top => range!(by in 1, top + 1 - done => {
+                    let low = if kind == GATHER { top - done - by } else { done };
+                    range!(lower in number([low, 0, 0]), count(low) => {
+                        let mut raised = powers[lower];
+                        raised[axis] += by;
+                        let [out, a] = if kind == GATHER { [number(raised), lower] } else { [lower, number(raised)] };
+                        self.add(powers, [out, a, by, axis], 0.0);
+                    })
+                })))
             }
-            SHIFT | GRADIENT => {
-                range!(b in 1, count(order) => range!(out in 0, count(order - degree(powers[b])) => {
-                    if kind == SHIFT || degree(powers[out]) == 1 {
-                        self.add(powers, [out, sum(powers[out], powers[b]), b, 0], 0.0);
-                    }
-                }))
-            }
-            DERIVATIVES => range!(reached in 0, order + 1 => {
+            GRADIENT => range!(b in 1, moments => range!(out in 1, FIRST_QUADRUPOLE => {
+                self.add(powers, [out, sum(powers[out], powers[b]), b, 0], 0.0);
+            })),
+            _ => range!(reached in 0, order + 1 => {
                 range!(back in 1, count(reached) => {
                     let term = count(reached) - back;
                     let [axis, once, twice] = lowered(powers[term]);
@@ -168,14 +169,6 @@ impl<const ROOM: usize> Lists<ROOM> {
                 range!(level in 0, order - reached => factor *= -1.0 - 2.0 * level as f64);
                 self.add(powers, [0; 4], factor);
             }),
-            POTENTIAL => {
-                range!(a in FIRST_QUADRUPOLE, moments => self.add(powers, [0, a, a, 0], 0.0))
-            }
-            _ => {
-                range!(own in 1, order - 1 => range!(a in FIRST_QUADRUPOLE, count(order - own) => {
-                    range!(out in count(own - 1), count(own) => self.add(powers, [out, a, sum(powers[out], powers[a]), 0], 0.0));
-                }))
-            }
         }
     }
 }

@@ -5,10 +5,16 @@
 
 use std::ops::Range;
 
+use ringfield_comm::{Comm, Partition};
+
 use super::point::{Bounds, Cut, Point, bounds, half_diagonal};
+use super::scaled::Scaled;
+use super::tuning::Method;
 
 /// The most of the sample in a branch.
 const SAMPLES_A_BRANCH: usize = 16;
+/// A branch counts as large enough to hold this many leaves' bodies, at its own density.
+const CONTRAST: f64 = 40.0;
 /// Bodies that descend together, so that the processor can overlap their loads.
 const ABREAST: usize = 8;
 
@@ -37,20 +43,35 @@ pub(super) struct Trunk {
     forks: Vec<Fork>,
 }
 
-/// Whether the body of `index` is in the sample. It makes about a thousand branches, unless they
-/// would have under 200 bodies or over 3,000, and never much over 20,000.
-pub(super) fn sampler(total: usize) -> impl Fn(usize) -> bool {
-    let one_in = (total / 12_000).clamp(16, 256).max(total / 250_000) as u64;
-    // Multiples of the golden ratio spread evenly, and start at 0.
-    let limit = u64::MAX / one_in;
-    move |index| (index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) <= limit
+/// It makes about a thousand branches, unless they would have under 200 bodies or over 3,000, and never
+/// much over 20,000.
+fn bodies_a_sample(total: usize) -> usize {
+    (total / 12_000).clamp(16, 256).max(total / 250_000)
 }
 
 impl Trunk {
-    pub(super) fn new(sample: &mut [Point], error: f64) -> Trunk {
+    /// Collective.
+    pub(super) fn new(
+        comm: &Comm,
+        partition: Partition,
+        bodies: &Scaled,
+        method: &Method,
+    ) -> Trunk {
+        // Multiples of the golden ratio spread evenly, and start at 0.
+        let stride = bodies_a_sample(partition.total());
+        let limit = u64::MAX / stride as u64;
+        let own = partition
+            .indices(comm.rank())
+            .enumerate()
+            .filter(|&(_, index)| (index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) <= limit);
+        let sample = comm.all_gather(own.map(|(row, _)| bodies.point(row).0).collect());
+        let mut sample = Vec::from_iter(sample.into_iter().map(Point));
         let mut trunk = Trunk { nodes: Vec::new(), branches: Vec::new(), forks: Vec::new() };
         trunk.add_node();
-        trunk.grow(0, sample, error);
+        trunk.grow(0, &mut sample, method.error);
+        let shortfall = CONTRAST * method.leaf as f64 / (SAMPLES_A_BRANCH * stride) as f64;
+        let growth = libm::cbrt(shortfall.max(1.0));
+        trunk.nodes.iter_mut().for_each(|node| node.finest *= growth);
         trunk
     }
 

@@ -2,21 +2,34 @@
 
 use std::ops::RangeInclusive;
 
-use super::kernel::Order;
-use super::{Method, Scaled};
+use super::kernel::{Kernel, Order};
+use super::scaled::Scaled;
 use crate::gravity::{Precision, Settings};
 
 /// The errors that can be asked for.
 pub const FORCE_ERRORS: RangeInclusive<f64> = 1e-7..=1e-2;
-/// Below this, the rounding of `f32` would show.
-const LEAST_FOR_SINGLES: f64 = 5e-6;
-
 /// Room for the other cell's radius.
 const CLEARANCE: f64 = 1.3;
 
-/// The precision that `fmm` needs for `error`.
-pub fn precision_for(error: f64) -> Precision {
-    if error < LEAST_FOR_SINGLES { Precision::Double } else { Precision::Mixed }
+/// How one evaluation is done.
+pub(super) struct Method {
+    pub(super) kernel: Box<dyn Kernel>,
+    /// The relative error that it aims at.
+    pub(super) error: f64,
+    /// The most bodies in a leaf.
+    pub(super) leaf: usize,
+    /// In a cell's radii, the distance from which its series holds for all that pulls on it together.
+    pub(super) clearance: f64,
+    /// The numbers in a body's record, and ε² if that is not among them.
+    pub(super) record_width: usize,
+    softening: f64,
+}
+
+impl Method {
+    #[inline(always)]
+    pub(super) fn softening_of(&self, record: &[f64]) -> f64 {
+        record.get(4).copied().unwrap_or(self.softening)
+    }
 }
 
 /// What serves down to an `error`. The figures are fitted to Plummer's sphere, for about 0.6 of it.
@@ -29,13 +42,15 @@ struct Grade {
     leaf: usize,
 }
 
-const GRADES: [Grade; 6] = [
+const GRADES: [Grade; 7] = [
     Grade { error: 3e-3, order: 4, tolerance: 2.5, few_pairs: 30, leaf: 32 },
     Grade { error: 4e-4, order: 5, tolerance: 3.2, few_pairs: 60, leaf: 32 },
-    Grade { error: 6e-5, order: 5, tolerance: 2.0, few_pairs: 60, leaf: 48 },
-    Grade { error: 5e-6, order: 7, tolerance: 4.5, few_pairs: 300, leaf: 64 },
-    Grade { error: 8e-7, order: 8, tolerance: 5.0, few_pairs: 500, leaf: 64 },
-    Grade { error: 0.0, order: 9, tolerance: 6.0, few_pairs: 700, leaf: 64 },
+    Grade { error: 1.5e-4, order: 5, tolerance: 2.4, few_pairs: 60, leaf: 48 },
+    Grade { error: 3e-5, order: 6, tolerance: 3.5, few_pairs: 100, leaf: 48 },
+    Grade { error: 4e-6, order: 8, tolerance: 6.0, few_pairs: 250, leaf: 64 },
+    Grade { error: 2e-7, order: 9, tolerance: 6.0, few_pairs: 400, leaf: 64 },
+    // The rounding of `f32` takes 0.4 of 1e-7.
+    Grade { error: 0.0, order: 9, tolerance: 5.0, few_pairs: 400, leaf: 64 },
 ];
 
 pub(super) fn method(settings: Settings, bodies: &Scaled, wants_potentials: bool) -> Method {

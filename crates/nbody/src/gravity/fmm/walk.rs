@@ -9,13 +9,14 @@ use std::sync::Mutex;
 
 use ringfield_compute::Team;
 
-use super::Method;
 use super::branch::UNWANTED;
-use super::cell::{ABSENT, BRANCH, LEAF, OURS, THEIRS, WANTED, offset};
+use super::cell::{BRANCH, LEAF, OURS, WANTED, offset};
+use super::domains::Domains;
 use super::kernel::{Leaf, Scratch, Terms};
 use super::terms::count;
 use super::tree::Tree;
 use super::trunk::Trunk;
+use super::tuning::Method;
 
 /// The lists that a cell's partners are sorted into.
 #[derive(Default)]
@@ -33,49 +34,38 @@ const SORT_COST: usize = 20;
 /// That of building the tree, for a body.
 const BODY_COST: usize = 500;
 
-/// The branches of other ranks that this rank's cells will open, in rising order.
-pub(super) fn branches_to_import(method: &Method, trunk: &Trunk, tree: &Tree) -> Vec<usize> {
-    let (mut is_wanted, mut partners) = (vec![false; trunk.branches.len()], Partners::default());
-    let mut stack = vec![(0, vec![0])];
-    while let Some((cell, given)) = stack.pop() {
-        let (link, mut left) = (tree.links[cell], Vec::new());
-        if !link.is(OURS | WANTED) {
-            continue;
-        }
-        partners.pending = given;
-        method.kernel.sort(tree, cell, &mut partners, &mut left);
-        for &other in partners.near.iter().filter(|&&other| tree.links[other as usize].is(ABSENT)) {
-            is_wanted[trunk.nodes[other as usize].branches.start] = true;
-        }
-        let is_open = |other: usize| {
-            let link = tree.links[other];
-            link.is(THEIRS) && !(link.is(BRANCH) && is_wanted[trunk.nodes[other].branches.start])
-        };
-        left.retain(|&other| is_open(other as usize));
-        stack.extend(
-            link.children()
-                .into_iter()
-                .filter(|_| !left.is_empty())
-                .map(|child| (child, left.clone())),
-        );
-    }
-    (0..is_wanted.len()).filter(|&branch| is_wanted[branch]).collect()
+/// Puts the field at each body of this rank's branches in place of its record, and gives the work that
+/// each branch took.
+pub(super) fn find_fields(
+    team: &Team,
+    method: &Method,
+    trunk: &Trunk,
+    tree: &Tree,
+    domains: &mut Domains,
+) -> Vec<u64> {
+    let first_branch = domains.own().start;
+    let answers = domains.by_branch().into_iter().map(|records| Answers { records, work: 0 });
+    let answers = answers.map(Mutex::new).collect();
+    let walk = Walk { team, method, trunk, tree, answers, first_branch };
+    team.enter(|| walk.trunk(0, Box::new([0.0; 256]), &[0]));
+    let work = |own: Mutex<Answers>| own.into_inner().expect("no thread has panicked").work;
+    walk.answers.into_iter().map(work).collect()
 }
 
 /// Where the field at a branch's bodies goes, and the work that it took.
-pub(super) struct Answers<'a> {
-    pub(super) records: Vec<&'a mut [f64]>,
-    pub(super) work: u64,
+struct Answers<'a> {
+    records: Vec<&'a mut [f64]>,
+    work: u64,
 }
 
-pub(super) struct Walk<'a, 'r> {
-    pub(super) team: &'a Team,
-    pub(super) method: &'a Method,
-    pub(super) trunk: &'a Trunk,
-    pub(super) tree: &'a Tree,
+struct Walk<'a> {
+    team: &'a Team,
+    method: &'a Method,
+    trunk: &'a Trunk,
+    tree: &'a Tree,
     /// For this rank's branches, from the first.
-    pub(super) answers: &'a [Mutex<Answers<'r>>],
-    pub(super) first_branch: usize,
+    answers: Vec<Mutex<Answers<'a>>>,
+    first_branch: usize,
 }
 
 /// A thread's state within a branch.
@@ -90,9 +80,9 @@ struct Descent<'a> {
     work: usize,
 }
 
-impl Walk<'_, '_> {
+impl Walk<'_> {
     /// Finds the field in `cell` of the trunk, given the `local` series so far and the partners.
-    pub(super) fn trunk(&self, cell: usize, mut local: Box<Terms<f64>>, given: &[u32]) {
+    fn trunk(&self, cell: usize, mut local: Box<Terms<f64>>, given: &[u32]) {
         let (Walk { method, tree, .. }, link) = (self, self.tree.links[cell]);
         if !link.is(OURS | WANTED) {
             return;
@@ -102,14 +92,14 @@ impl Walk<'_, '_> {
         let (mut partners, mut left) =
             (Partners { pending: given.into(), ..Partners::default() }, Vec::new());
         method.kernel.sort(tree, cell, &mut partners, &mut left);
-        let [first, second] = Scratch::with(|scratch| {
-            method.kernel.meet_far(tree, cell, &partners.far, &mut local, scratch);
-            link.children().map(|child| {
-                let (mut theirs, apart) =
-                    (local.clone(), offset(tree.cells[cell].centre, tree.cells[child].centre));
-                method.kernel.hand_down(&local, apart, &mut theirs, scratch);
-                (child, theirs)
-            })
+        Scratch::with(|scratch| {
+            method.kernel.meet_far(tree, cell, &partners.far, &mut local, scratch)
+        });
+        let [first, second] = link.children().map(|child| {
+            let (mut theirs, apart) =
+                (local.clone(), offset(tree.cells[cell].centre, tree.cells[child].centre));
+            method.kernel.hand_down(&local, apart, &mut theirs);
+            (child, theirs)
         });
         self.team
             .join(|| self.trunk(first.0, first.1, &left), || self.trunk(second.0, second.1, &left));
@@ -169,7 +159,7 @@ impl Walk<'_, '_> {
         for child in link.children().into_iter().filter(|&child| tree.links[child].is(WANTED)) {
             let (own, below) = descent.locals.split_at_mut(depth + 1);
             let apart = offset(tree.cells[cell].centre, tree.cells[child].centre);
-            kernel.hand_down(&own[depth], apart, &mut below[0], descent.scratch);
+            kernel.hand_down(&own[depth], apart, &mut below[0]);
             self.descend(child, depth + 1, end, descent);
             descent.left.truncate(own_end);
         }

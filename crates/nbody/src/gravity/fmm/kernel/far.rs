@@ -8,7 +8,7 @@ use ringfield_compute::{CacheLine, InstructionSet, Lanes, Wide, axes};
 use super::{LOW, Leaf, MASS, SOFTENING, Scratch, Terms, Vectors, columns, inverse, split};
 use crate::gravity::fmm::cell::Cell;
 use crate::gravity::fmm::terms::{
-    DERIVATIVES, FIELD, FIRST_QUADRUPOLE, GRADIENT, MAX_ORDER, MOMENTS, POTENTIAL, TERMS, count,
+    DERIVATIVES, FIRST_QUADRUPOLE, GRADIENT, MAX_ORDER, MOMENTS, TERMS, count, number,
 };
 use crate::gravity::fmm::tree::Tree;
 
@@ -142,7 +142,8 @@ impl<L: Lanes, S: InstructionSet, const P: usize> Vectors<L, S, P> {
         for group in far.chunks(width) {
             let mut rows = [&tree.rows[..lines]; 16];
             for (lane, row) in rows[..width].iter_mut().enumerate() {
-                *row = &tree.rows[group[lane.min(group.len() - 1)] as usize * lines..][..lines];
+                let link = &tree.links[group[lane.min(group.len() - 1)] as usize];
+                *row = &tree.rows[link.row as usize * lines..][..lines];
             }
             for line in 0..lines {
                 l.transpose_into(
@@ -164,19 +165,7 @@ impl<L: Lanes, S: InstructionSet, const P: usize> Vectors<L, S, P> {
                 + l.load(&row[Self::RADIUS + 1]).max(l.wide(own.softening[1]));
             let g = Wide::dot_add(apart, apart, softening * 0.5).inverse_sqrt();
             let unit = axes!(|axis| apart[axis] * g);
-            series.each::<DERIVATIVES>(
-                #[inline(always)]
-                |step| {
-                    let [out, once, twice] = step.places();
-                    let (lower, along) = (l.load(&terms[once]), unit[step.axis()]);
-                    terms[out] = match (out, step.factor) {
-                        (0, value) => l.wide(value),
-                        (_, 0.0) => lower * along,
-                        (_, factor) => lower.mul_add(along, l.load(&terms[twice]) * factor),
-                    }
-                    .line;
-                },
-            );
+            self.derivatives(unit, terms);
 
             // A term of degree k is kept as Lₖ times this cell's radius to the power of k − 1.
             let mass = l
@@ -203,45 +192,97 @@ impl<L: Lanes, S: InstructionSet, const P: usize> Vectors<L, S, P> {
                     }
                 },
             );
-            macro_rules! add_moments {
-                ($list:ident) => {
-                    series.each::<$list>(
-                        #[inline(always)]
-                        |step| {
-                            let [out, moment, derivative] = step.places();
-                            terms[out] = l
-                                .load(&moments[moment])
-                                .mul_add(l.load(&terms[derivative]), l.load(&terms[out]))
-                                .line;
-                        },
-                    )
-                };
-            }
             if self.order.wants_potentials {
-                add_moments!(POTENTIAL);
-                sums[0] = l.load(&terms[0]).mul_add(factors[0], l.load(&sums[0])).line;
+                self.add_terms::<0, 1>(moments, terms, factors[0], sums);
             }
-            add_moments!(FIELD);
-            series.each::<TERMS>(
-                #[inline(always)]
-                |step| {
-                    let [out, ..] = step.places();
-                    sums[out] = l
-                        .load(&terms[out])
-                        .mul_add(factors[step.degree()], l.load(&sums[out]))
-                        .line;
-                },
-            );
+            macro_rules! add_degrees {
+                ($($degree:literal)*) => {$(
+                    if $degree <= series.order() {
+                        const LENGTH: usize = count($degree) - count($degree - 1);
+                        self.add_terms::<$degree, LENGTH>(moments, terms, factors[$degree], sums);
+                    }
+                )*};
+            }
+            add_degrees!(1 2 3 4 5 6 7 8 9);
         }
         let scales = powers(inverse(own.radius));
-        local[0] += l.load(&sums[0]).sum();
+        local[0] += l.load(&sums[0]).precise_sum();
         series.each::<TERMS>(
             #[inline(always)]
             |step| {
                 let [out, ..] = step.places();
-                local[out] += l.load(&sums[out]).sum() * scales[step.degree() - 1];
+                let sum = l.load(&sums[out]);
+                local[out] += match step.degree() {
+                    1 => sum.precise_sum(),
+                    degree => sum.sum() * scales[degree - 1],
+                };
             },
         );
+    }
+
+    /// ∂ⁿg over g to the power of |n| + 1, where `unit` is R g. It is McMurchie and Davidson's recurrence,
+    /// in place. Each pass raises the degree that has been reached, and takes its terms from the top down.
+    #[inline(always)]
+    fn derivatives(&self, unit: [Wide<L>; 3], terms: &mut Terms<CacheLine>) {
+        let l = self.l;
+        self.series.each::<DERIVATIVES>(
+            #[inline(always)]
+            |step| {
+                let [out, once, twice] = step.places();
+                let (lower, along) = (l.load(&terms[once]), unit[step.axis()]);
+                terms[out] = match (out, step.factor) {
+                    (0, value) => l.wide(value),
+                    (_, 0.0) if P > 0 => lower * along,
+                    (_, factor) => lower.mul_add(along, l.load(&terms[twice]) * factor),
+                }
+                .line;
+            },
+        );
+    }
+
+    /// Adds Lₖ = Σₙ Mₙ ∂ᵏ⁺ⁿg times `factor` to `sums`, for the `LENGTH` terms k of one `DEGREE`. They stay
+    /// in registers. Terms that differ only in how they share a power between y and z are in a run.
+    #[inline(always)]
+    #[expect(
+        clippy::needless_range_loop,
+        reason = "plain loops of fixed length are sure to be unrolled"
+    )]
+    fn add_terms<const DEGREE: usize, const LENGTH: usize>(
+        &self,
+        moments: &[CacheLine],
+        derivatives: &Terms<CacheLine>,
+        factor: Wide<L>,
+        sums: &mut Terms<CacheLine>,
+    ) {
+        let (l, order, first) = (self.l, self.series.order(), number([DEGREE, 0, 0]));
+        let (mut terms, own) = ([factor; LENGTH], &derivatives[first..first + LENGTH]);
+        for term in 0..LENGTH {
+            terms[term] = l.load(&own[term]);
+        }
+        for degree in 2..order + 1 - DEGREE.max(1) {
+            for rest in 0..degree + 1 {
+                let run = &moments[number([degree - rest, rest, 0])..][..rest + 1];
+                let mut theirs = [run; MAX_ORDER + 1];
+                for own in 0..DEGREE + 1 {
+                    let start = number([DEGREE + degree - own - rest, own + rest, 0]);
+                    theirs[own] = &derivatives[start..][..run.len() + own];
+                }
+                for z in 0..run.len() {
+                    let moment = l.load(&run[z]);
+                    for own in 0..DEGREE + 1 {
+                        let (start, theirs) = (own * (own + 1) / 2, &theirs[own][z..][..own + 1]);
+                        for term in 0..own + 1 {
+                            terms[start + term] =
+                                moment.mul_add(l.load(&theirs[term]), terms[start + term]);
+                        }
+                    }
+                }
+            }
+        }
+        let sums = &mut sums[first..first + LENGTH];
+        for term in 0..LENGTH {
+            sums[term] = terms[term].mul_add(factor, l.load(&sums[term])).line;
+        }
     }
 
     /// Sets the fields at a leaf's bodies to those of its local series.
@@ -266,7 +307,7 @@ impl<L: Lanes, S: InstructionSet, const P: usize> Vectors<L, S, P> {
                 start,
             );
             self.monomials::<TERMS>(l.wide(1.0), offsets, monomials);
-            let mut sums = [CacheLine::default(), terms[1], terms[2], terms[3]];
+            let mut sums = [CacheLine::default(); 4];
             series.each::<GRADIENT>(
                 #[inline(always)]
                 |step| {
@@ -283,7 +324,9 @@ impl<L: Lanes, S: InstructionSet, const P: usize> Vectors<L, S, P> {
             }
             let values: &[L::Real] = cast_slice(&sums);
             for (lane, field) in scratch.fields[start..bodies].iter_mut().take(width).enumerate() {
-                let [x, y, z] = axes!(|axis| values[(1 + axis) * width + lane].into());
+                // The field at the centre is most of it, and is not rounded.
+                let [x, y, z] =
+                    axes!(|axis| leaf.local[1 + axis] + values[(1 + axis) * width + lane].into());
                 *field = [x, y, z, leaf.local[0] + cell.radius * values[lane].into()];
             }
         }

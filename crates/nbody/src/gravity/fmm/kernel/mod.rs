@@ -11,9 +11,10 @@ use ringfield_compute::{CacheLine, Doubles, InstructionSet, Lanes, Routine, Sing
 
 use super::cell::Cell;
 use super::point::{self, Bounds, Cut, Point};
-use super::terms::{GATHER, SHIFT, Series, TERMS, count};
+use super::terms::{FIRST_QUADRUPOLE, GATHER, SHIFT, Series, count};
 use super::tree::Tree;
 use super::walk::Partners;
+use crate::vector::Vector;
 
 /// Each of a leaf's bodies is a bit in a word.
 pub(super) const MAX_LEAF: usize = 64;
@@ -28,7 +29,6 @@ pub(super) struct Order {
     pub(super) is_single: bool,
     /// The relative error that one cell may cause in another, as it is estimated.
     pub(super) tolerance: f64,
-
     /// The pairs of bodies that take less time than a meeting of series.
     pub(super) few_pairs: u64,
     pub(super) has_own_softenings: bool,
@@ -46,7 +46,7 @@ pub(super) struct Leaf<'a> {
 
 /// A thread's room to work in.
 pub(super) struct Scratch {
-    monomials: Terms<f64>,
+    moments: Terms<f64>,
     /// What [`Kernel::meet_near`] finds at each body.
     pub(super) fields: [[f64; 4]; MAX_LEAF],
     series: [Terms<CacheLine>; 3],
@@ -59,7 +59,7 @@ impl Scratch {
         let line = CacheLine::default();
         let new = || {
             Box::new(Scratch {
-                monomials: [0.0; 256],
+                moments: [0.0; 256],
                 fields: [[0.0; 4]; MAX_LEAF],
                 series: [[line; 256]; 3],
                 sources: [[line; near::LINES]; 8],
@@ -89,21 +89,9 @@ pub(super) trait Kernel: Send + Sync {
         scratch: &mut Scratch,
     );
     /// Adds to a cell's `moments` those of a `child` that is `offset` from it.
-    fn gather_up(
-        &self,
-        child: &[f64],
-        offset: [f64; 3],
-        moments: &mut [f64],
-        scratch: &mut Scratch,
-    );
+    fn gather_up(&self, child: &[f64], offset: Vector, moments: &mut [f64], scratch: &mut Scratch);
     /// Gives a `child` that is `offset` from a cell the cell's `local` series.
-    fn hand_down(
-        &self,
-        local: &Terms<f64>,
-        offset: [f64; 3],
-        child: &mut Terms<f64>,
-        scratch: &mut Scratch,
-    );
+    fn hand_down(&self, local: &Terms<f64>, offset: Vector, child: &mut Terms<f64>);
     fn describe(&self, cell: &Cell, moments: &[f64], row: &mut [CacheLine]);
     /// The pull of `sources`, which are columns like a body's, and the sum of its terms' sizes.
     fn pull(&self, at: [f64; 3], softening: f64, sources: &[Vec<f64>; 5]) -> ([f64; 3], f64);
@@ -192,15 +180,20 @@ impl<L: Lanes, S: InstructionSet, const P: usize> Vectors<L, S, P> {
         self.l.load(&bytemuck::cast(*line(values)))
     }
 
-    /// vⁿ / n! for each term.
+    /// Moves the centre of `terms` by the list `KIND`.
     #[inline(always)]
-    fn plain_monomials(&self, v: [f64; 3], values: &mut Terms<f64>) {
-        values[0] = 1.0;
-        self.series.each::<TERMS>(
+    fn shift<const KIND: usize>(&self, offset: Vector, terms: &mut Terms<f64>) {
+        let mut powers = [[1.0; 16]; 4];
+        for power in 1..self.series.order() + 1 {
+            for axis in 0..3 {
+                powers[axis][power] = powers[axis][power - 1] * (offset[axis] / power as f64);
+            }
+        }
+        self.series.each::<KIND>(
             #[inline(always)]
             |step| {
-                let [out, lower, axis] = step.places();
-                values[out] = values[lower] * (v[axis] * step.factor);
+                let [out, from, power] = step.places();
+                terms[out] += terms[from] * powers[step.axis() % 4][power % 16];
             },
         );
     }
@@ -259,42 +252,20 @@ impl<L: Lanes, S: InstructionSet, const P: usize> Kernel for Vectors<L, S, P> {
         );
     }
 
-    fn gather_up(
-        &self,
-        child: &[f64],
-        [x, y, z]: [f64; 3],
-        moments: &mut [f64],
-        scratch: &mut Scratch,
-    ) {
-        let (length, monomials) = (count(self.series.order() - 1), &mut scratch.monomials);
-        let (child, moments) = (&child[..length], &mut moments[..length]);
-        self.plain_monomials([-x, -y, -z], monomials);
-        self.series.each::<GATHER>(
-            #[inline(always)]
-            |step| {
-                let [out, moment, monomial] = step.places();
-                moments[out] += child[moment] * monomials[monomial];
-            },
-        );
+    fn gather_up(&self, child: &[f64], offset: Vector, moments: &mut [f64], scratch: &mut Scratch) {
+        let (length, moved) = (count(self.series.order() - 1), &mut scratch.moments);
+        moved[..length].copy_from_slice(&child[..length]);
+        self.shift::<GATHER>(-offset, moved);
+        moments[0] += moved[0];
+        for term in FIRST_QUADRUPOLE..length {
+            moments[term] += moved[term];
+        }
     }
 
-    fn hand_down(
-        &self,
-        local: &Terms<f64>,
-        offset: [f64; 3],
-        child: &mut Terms<f64>,
-        scratch: &mut Scratch,
-    ) {
-        let (length, monomials) = (count(self.series.order()), &mut scratch.monomials);
-        self.plain_monomials(offset, monomials);
+    fn hand_down(&self, local: &Terms<f64>, offset: Vector, child: &mut Terms<f64>) {
+        let length = count(self.series.order());
         child[..length].copy_from_slice(&local[..length]);
-        self.series.each::<SHIFT>(
-            #[inline(always)]
-            |step| {
-                let [out, term, monomial] = step.places();
-                child[out] += local[term] * monomials[monomial];
-            },
-        );
+        self.shift::<SHIFT>(offset, child);
     }
 
     fn describe(&self, cell: &Cell, moments: &[f64], row: &mut [CacheLine]) {

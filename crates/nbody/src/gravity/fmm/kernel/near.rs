@@ -152,11 +152,12 @@ fn meet<L: Lanes, const POTENTIAL: bool, const OWN: bool>(
         }};
     }
     let own_groups = own.div_ceil(L::WIDTH).min(groups);
-    for group in 0..own_groups {
-        take!(group, true);
-    }
     for group in own_groups..groups {
         take!(group, false);
+    }
+    // The largest terms come last, so that the rest are not rounded to their size.
+    for group in 0..own_groups {
+        take!(group, true);
     }
     sums
 }
