@@ -43,7 +43,7 @@ def peers(rounds: int) -> None:
     print_header(["Bodies", "Code", "Seconds", "Error", "Against the peer"])
     for count, peer, accuracy, errors in [
         (1_000_000, "pytreegrav", 0.7, [1e-2, 2e-3, 1e-3, 5e-4]),
-        (100_000, "FMM3D", 1e-6, [1e-4, 1e-5, 1e-7]),
+        (100_000, "FMM3D", 1e-6, [1e-4, 1e-5, 1e-6, 1e-7]),
     ]:
         bodies = nbody.read(model("plummer", count))
         np.savez("bodies.npz", positions=bodies.positions, masses=bodies.masses)
@@ -89,8 +89,8 @@ def sizes(rounds: int) -> None:
         (10**7, Workers()),
     ]
     for count, workers in cases:
-        trial = step(count, "--gravity fmm", workers, 4 if count < 10**7 else 1)
-        seconds = best({0: trial}, rounds if count < 10**7 else 1)[0]
+        trial = step(count, "--gravity fmm", workers, 4 if count < 10**7 else 2)
+        seconds = best({0: trial}, rounds if count < 10**7 else 2)[0]
         memory = (
             json.loads(Path("out/summary.json").read_text())["peak_memory_bytes"] * workers.ranks
         )

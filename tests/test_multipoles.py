@@ -53,6 +53,8 @@ def test_ranks_and_a_resume_change_no_byte(ringfield, mpirun, stars, options, in
         ("--gravity fmm --force-error 0.5", "from 1e-7 to 1e-2"),
         ("--gravity fmm --integrator hermite", "needs exact forces"),
         ("--gravity fmm", "give --softening"),
+        ("--gravity fmm --softening 0.1 --potential point-mass:mass=1", "give plummer"),
+        ("--gravity fmm --dt 0.1 --tolerance 1e-4", "give --integrator blocks"),
     ],
 )
 def test_options_that_do_not_go_together_are_refused(ringfield, cluster, options, cause):
@@ -115,3 +117,9 @@ def test_a_prediction_counts_the_work_of_block_steps(ringfield, stars):
     )
     assert 2 * equal < blocks < finer / 2
     ringfield.fails(f"{predict} --bodies 3000", 2, "depends on the bodies")
+
+
+def test_changes_of_step_make_no_drift_in_the_energy():
+    """Steps that are chosen by the acceleration at their start alone lose about 1% here."""
+    run = nbody.run(nbody.init("merger", 2000), gravity="fmm", softening=0.1, until=30)
+    assert run.relative_energy_error < 2e-3

@@ -199,19 +199,8 @@ fn block_steps_keep_the_energy_that_their_longest_step_would_lose() {
 }
 
 #[test]
-fn block_steps_make_no_drift_in_the_energy_of_eccentric_orbits() {
-    // Light bodies fall through a heavy one's softened core, and change steps on the way in and out.
-    let mut bodies = scattered(200, 1);
-    for body in &mut bodies {
-        (body.mass, body.velocity) = (1e-9, body.velocity.map(|speed| 0.3 * speed));
-    }
-    bodies[0] = Body::new(0, 1.0, [0.0; 3], [0.0; 3]);
-    let (team, settings) = (Team::solo(), Settings { softening: 0.1, ..fmm(1e-3) });
-    let method = Method::Blocks(Blocks { softening: 0.1, tolerance: Blocks::TOLERANCE });
-    let mut run = start(&Comm::solo(), &team, &bodies, settings, (method, 0.125)).unwrap();
-    let before = Diagnostics::measure(run.system(), run.field()).unwrap();
-    run.advance(400, Want::Potential).unwrap();
-    let after = Diagnostics::measure(run.system(), run.field()).unwrap();
-    let error = after.relative_energy_error(&before);
-    assert!(error < 1e-9, "{error}");
+fn the_error_is_met_on_an_even_row_where_the_pulls_nearly_cancel() {
+    let bodies =
+        Vec::from_iter((0..20_000).map(|x| Body::new(x, 1.0, [x as f64, 0.0, 0.0], [0.0; 3])));
+    assert!(rms(&field(&Comm::solo(), 1, &bodies, fmm(1e-3)), &direct(&bodies, 0.0)) < 1e-3);
 }

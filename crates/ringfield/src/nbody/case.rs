@@ -246,6 +246,9 @@ impl Case {
             (self.force.is_some(), "a force of the program's own"),
         ];
         match needs.into_iter().find(|need| need.0 && !self.is_adaptive()) {
+            Some((_, "--tolerance")) if self.is_fmm() => {
+                Err(Error::input("--tolerance needs block steps: give --integrator blocks"))
+            }
             Some((_, what)) => Err(Error::input(format!(
                 "{what} needs an adaptive integrator: leave out {}",
                 self.what_fixes_steps()
@@ -310,6 +313,11 @@ impl Case {
         let choice = physics.choose(system, self.adaptive_method(), self.tolerance);
         let tolerance = self.tolerance.unwrap_or(Rules::new(choice.method).tolerance);
         Ok((Rules { method: choice.method, tolerance, ..physics }, choice))
+    }
+
+    /// The same case, with `dt` as its longest block step.
+    pub(super) fn with_longest_step(&self, dt: Time) -> Case {
+        Case { dt: Some(dt), integrator: Some(IntegratorChoice::Blocks), ..self.clone() }
     }
 
     pub(super) fn blocks(&self) -> Blocks {

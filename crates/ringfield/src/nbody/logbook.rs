@@ -111,7 +111,7 @@ pub(super) fn check_energy(plan: &Plan, progress: &Progress) -> Result<()> {
         // It is there to show its error.
         Saved::Fixed(state) if state.method == Method::Euler => return Ok(()),
         Saved::Fixed(state) if matches!(state.method, Method::Blocks(_)) => {
-            "Use a smaller --tolerance or --force-error, or a larger --softening"
+            "Use a smaller --tolerance or --force-error"
         }
         Saved::Fixed(_) => {
             "Leave out --dt, so that the steps adapt, or use a smaller one or a larger --softening"

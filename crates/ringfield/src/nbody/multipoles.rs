@@ -2,6 +2,7 @@
 
 use ringfield_comm::{Error, Operation, Result};
 use ringfield_compute::Team;
+use ringfield_nbody::external::Shape;
 use ringfield_nbody::gravity::{FORCE_ERRORS, Field, Settings, Want};
 use ringfield_nbody::units::Time;
 use ringfield_nbody::{Breakdown, System};
@@ -16,8 +17,13 @@ use crate::Machine;
 const HOURS: f64 = 2.0;
 const GAIN: f64 = 3.0;
 
-/// Refuses block steps for bodies that are not all softened. Collective.
-fn require_softening(settings: &Settings, system: &System) -> Result<()> {
+/// Refuses block steps unless all that pulls is softened. Collective.
+fn require_softening(case: &Case, settings: &Settings, system: &System) -> Result<()> {
+    if case.potentials.iter().any(|own| own.shape == Shape::PointMass) {
+        return Err(Error::input(
+            "block steps cannot follow bodies past a point mass, which is not softened: give plummer:mass=M,a=A, with an A no less than the softening",
+        ));
+    }
     let is_bare = |row: usize| system.bodies.softening(row, settings.softening) == 0.0;
     match system.comm.first_rank_where((0..system.bodies.len()).any(is_bare)) {
         Some(_) => Err(Error::input(
@@ -34,7 +40,7 @@ pub(super) fn rough_field(
     settings: Settings,
     system: &System,
 ) -> Result<Field> {
-    require_softening(&settings, system)?;
+    require_softening(case, &settings, system)?;
     let rough = Settings { force_error: *FORCE_ERRORS.end(), ..settings };
     engine::field(team, (rough, &case.potentials), system, Want::Acceleration)
 }
@@ -54,7 +60,7 @@ pub(super) fn longest_step(
     system: &System,
 ) -> Result<Time> {
     if let Some(dt) = case.dt {
-        return require_softening(&setup.settings, system).map(|()| dt);
+        return require_softening(case, &setup.settings, system).map(|()| dt);
     }
     let field = rough_field(team, case, setup.settings, system)?;
     Breakdown::check(system, &field).map_err(|breakdown| setup.bad_input(breakdown))?;

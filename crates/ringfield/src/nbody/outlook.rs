@@ -137,7 +137,7 @@ impl Outlook {
             ..case.settings(simd)
         };
         let field = rough_field(&Team::solo(), case, settings, system)?;
-        let case = &Case { dt: Some(step_for(case, system, &field)?), ..case.clone() };
+        let case = &case.with_longest_step(step_for(case, system, &field)?);
         let outlook =
             Outlook::new(case, (system.total(), system.time, metadata.units), simd, threads)?;
         Ok(Outlook { parts: case.blocks().evaluations(system, &field, outlook.dt), ..outlook })

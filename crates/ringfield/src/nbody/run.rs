@@ -158,10 +158,9 @@ impl<'a: 'c, 'c> Opening<'a, 'c> {
             return Err(Error::input("--collisions needs a column radius, which it lacks")
                 .at(input_name(paths)));
         }
-        let dt = if case.takes_block_steps() {
-            Some(longest_step(&machine.team, case, &setup, &system)?)
-        } else {
-            case.dt
+        let timed = match case.takes_block_steps() {
+            true => case.with_longest_step(longest_step(&machine.team, case, &setup, &system)?),
+            false => case.clone(),
         };
         let plan = Plan {
             potentials: case.potentials.clone(),
@@ -176,7 +175,7 @@ impl<'a: 'c, 'c> Opening<'a, 'c> {
             force_error: case.is_fmm().then_some(settings.force_error),
             softening: settings.softening,
             timetable: Timetable::new(
-                &Case { dt, ..case.clone() },
+                &timed,
                 setup.metadata.units,
                 (system.time, system.total()),
                 choice.as_ref(),

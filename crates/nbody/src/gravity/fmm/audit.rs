@@ -19,9 +19,11 @@ const SECOND_SAMPLE: f64 = 8.0;
 /// A body's share of the sample is in these parts, up to the most that any may have.
 const PARTS: f64 = 16.0;
 const MOST_PARTS: f64 = 4e9;
-/// An acceleration counts as at least this share of the expected one. Otherwise one body at a centre of
-/// symmetry would force direct sums on all.
-const LEAST_ACCELERATION: f64 = 1e-4;
+/// Under this share of the expected one, an acceleration is 0 but for rounding, as at a centre of
+/// symmetry. It has no relative error, and is left out.
+const NOUGHT: f64 = 1e-13;
+/// No error need be under this share of the expected acceleration, since direct sums do no better.
+const LEAST_ERROR: f64 = 1e-14;
 
 /// A sample's error must be under this share of what was asked for, since it is only a sample's.
 const MARGIN: f64 = 0.75;
@@ -136,10 +138,16 @@ impl Fmm<'_> {
         comm.all_reduce(&mut exact, Operation::Sum);
 
         let term = |(&row, &exact): (&usize, &[f64; 3])| {
-            let least = expected(row) * LEAST_ACCELERATION.powi(2) + f64::MIN_POSITIVE;
-            offset(exact, field.accelerations[row]).square()
-                / Vector(exact).square().max(least)
-                / chance(row)
+            let (square, usual) = (Vector(exact).square(), expected(row));
+            let least = usual * (LEAST_ERROR / self.settings.force_error).powi(2);
+            match square > usual * NOUGHT * NOUGHT {
+                true => {
+                    offset(exact, field.accelerations[row]).square()
+                        / square.max(least)
+                        / chance(row)
+                }
+                false => 0.0,
+            }
         };
         let [sum] =
             comm.total([rows.iter().zip(&exact.as_chunks().0[first..]).map(term).collect()]);
