@@ -243,10 +243,6 @@ impl<L: Lanes, S: InstructionSet, const P: usize> Vectors<L, S, P> {
     /// Adds Lₖ = Σₙ Mₙ ∂ᵏ⁺ⁿg times `factor` to `sums`, for the `LENGTH` terms k of one `DEGREE`. They stay
     /// in registers. Terms that differ only in how they share a power between y and z are in a run.
     #[inline(always)]
-    #[expect(
-        clippy::needless_range_loop,
-        reason = "plain loops of fixed length are sure to be unrolled"
-    )]
     fn add_terms<const DEGREE: usize, const LENGTH: usize>(
         &self,
         moments: &[CacheLine],
