@@ -116,7 +116,7 @@ def test_forces_are_those_of_the_command(ringfield, cluster):
     bodies = nbody.read(cluster)
     found = nbody.forces(bodies, output="python.csv", **law)
     assert Path("python.csv").read_bytes() == Path("binary.csv").read_bytes()
-    np.testing.assert_array_equal(np.column_stack(found), table("binary.csv")[:, 1:])
+    np.testing.assert_array_equal(np.column_stack(found[:2]), table("binary.csv")[:, 1:])
     direct = nbody.accelerations(bodies.positions, bodies.masses, **law)
     np.testing.assert_array_equal(direct, found.accelerations)
 

@@ -59,11 +59,12 @@ fn difference(
         });
         [
             ("--integrator", method),
+            // A default longest block step follows from it.
+            ("--tolerance", or_none(tolerance)),
             (
                 "--dt",
                 or_none(rules.map_or(Some(plan.timetable.dt.abs()), |rules| rules.longest_step)),
             ),
-            ("--tolerance", or_none(tolerance)),
             ("--escape-radius", or_none(rules.and_then(|rules| rules.escape_radius))),
             ("--collisions", rules.map(|rules| rules.collisions).unwrap_or_default().to_string()),
             (
